@@ -1,0 +1,42 @@
+# The library is built once, as the objects of wavejit_internal. The shared library wraps them and
+# exports the public API; tests of inner parts link the objects themselves.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
+                    $<$<BOOL:${WAVEJIT_WERROR}>:-Werror>)
+
+find_package(spdlog CONFIG REQUIRED)
+
+add_library(wavejit_internal OBJECT)
+set_target_properties(wavejit_internal PROPERTIES
+  C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+target_include_directories(wavejit_internal PUBLIC
+  "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
+# spdlog and fmt are used as headers, so that the library needs neither at run time.
+target_include_directories(wavejit_internal SYSTEM PUBLIC
+  $<TARGET_PROPERTY:spdlog::spdlog_header_only,INTERFACE_INCLUDE_DIRECTORIES>)
+target_compile_definitions(wavejit_internal PUBLIC
+  $<TARGET_PROPERTY:spdlog::spdlog_header_only,INTERFACE_COMPILE_DEFINITIONS>)
+target_link_libraries(wavejit_internal PUBLIC wavejit_llvm)
+target_link_options(wavejit_internal INTERFACE LINKER:--gc-sections LINKER:--as-needed)
+
+add_library(wavejit SHARED)
+add_library(wavejit::wavejit ALIAS wavejit)
+target_link_libraries(wavejit PRIVATE wavejit_internal)
+target_compile_features(wavejit INTERFACE cxx_std_20)
+target_include_directories(wavejit INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+set_target_properties(wavejit PROPERTIES
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+  LINK_DEPENDS "${CMAKE_CURRENT_LIST_DIR}/exports.map")
+target_link_options(wavejit PRIVATE
+  "LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map"
+  LINKER:-Bsymbolic-functions
+  LINKER:--build-id=sha1  # part of every cache key
+  LINKER:-z,nodelete)     # its threads may outlive a dlclose

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <wavejit/code_object.h>
+#include <wavejit/export.h>
+#include <wavejit/options.h>
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace wavejit {
+
+namespace detail {
+class Service;
+class Ticket;
+}  // namespace detail
+
+/// A compile that may still be running. Copies refer to the same compile. Thread-safe.
+class WAVEJIT_API CompileFuture {
+public:
+  /// For wavejit's own use.
+  explicit CompileFuture(std::shared_ptr<detail::Ticket> ticket);
+
+  /// Waits, then returns the result or throws the compile's `Error`. May be called again.
+  CodeObject get() const;  // NOLINT(modernize-use-nodiscard): also called just to wait
+  [[nodiscard]] bool ready() const;
+  /// Returns whether the result is ready.
+  [[nodiscard]] bool wait_for(std::chrono::nanoseconds timeout) const;
+
+  /// Makes `get` throw `CancelledError` from now on, and returns true, unless the result is ready.
+  /// Work that no other caller waits for stops at the next unit.
+  bool cancel();
+
+  /// Calls `callback` once when the result is ready: at once, or on one of the compiler's threads.
+  /// It must not wait for another compile, and what it throws is dropped.
+  void on_ready(std::function<void()> callback) const;
+
+private:
+  std::shared_ptr<detail::Ticket> ticket_;
+};
+
+/// One item of a batch.
+struct CompileRequest {
+  std::string ir;
+  CompileOptions options;
+};
+
+/// Turns LLVM IR into code objects for any AMD GPU, with no device at all.
+/// Thread-safe. Copies share threads and caches. Destroying the last copy waits for its compiles.
+class WAVEJIT_API Compiler {
+public:
+  /// Reads the environment, once. Throws `OptionError` for an unusable value.
+  explicit Compiler(const CompilerOptions& options = {});
+
+  /// `ir` is LLVM text or bitcode. Callers who ask for the same thing at once share one compile.
+  // NOLINTNEXTLINE(modernize-use-nodiscard): also called just to warm the cache
+  CodeObject compile(std::string_view ir, const CompileOptions& options) const;
+
+  /// Returns at once; every failure comes through the future.
+  [[nodiscard]] CompileFuture compile_async(std::string ir, CompileOptions options) const;
+
+  /// Starts a batch, longest work first, and returns a future for each item in the order given.
+  [[nodiscard]] std::vector<CompileFuture> compile_many(std::vector<CompileRequest> batch) const;
+
+  /// The module's kernels, in order, without compiling any.
+  [[nodiscard]] std::vector<std::string> kernel_names(std::string_view ir,
+                                                      const CompileOptions& options) const;
+
+private:
+  friend class detail::Service;
+  std::shared_ptr<detail::Service> service_;
+};
+
+/// Such as `0.1.0`.
+WAVEJIT_API std::string_view version();
+/// The version of the LLVM inside the library.
+WAVEJIT_API std::string_view llvm_version();
+
+}  // namespace wavejit

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "runtime/program.h"
+
+#include <wavejit/compiler.h>
+
+#include <string_view>
+
+namespace wavejit {
+
+/// Compiles `ir` as `Compiler::compile` does, and wraps the result for a device.
+/// `default_arch` serves when neither `options.arch` nor the IR names a GPU.
+Program compile_program(const Compiler& compiler, std::string_view ir,
+                        const CompileOptions& options, std::string_view default_arch = {});
+
+}  // namespace wavejit

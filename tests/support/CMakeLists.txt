@@ -1,0 +1,1 @@
+target_sources(wavejit_unit_tests PRIVATE support_test.cpp)
