@@ -13,7 +13,7 @@ include(GNUInstallDirs)
 include(cmake/Llvm.cmake)
 include(cmake/Library.cmake)
 
-foreach(part support codegen runtime jit tools)
+foreach(part support codegen runtime jit tools python)
   add_subdirectory(${part})
 endforeach()
 

@@ -1,0 +1,1 @@
+"""An embeddable JIT for AMD GPUs."""

@@ -1,0 +1,5 @@
+"""Triton on wavejit."""
+
+from ._respell import respell
+
+__all__ = ["respell"]
