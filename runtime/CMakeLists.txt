@@ -1,0 +1,5 @@
+file(GLOB devices CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(device IN LISTS devices)
+  cmake_path(GET device PARENT_PATH device)
+  add_subdirectory("${device}")
+endforeach()

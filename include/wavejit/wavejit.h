@@ -1,8 +1,13 @@
 #pragma once
 
+#include <wavejit/argument.h>
+#include <wavejit/bundle.h>
 #include <wavejit/code_object.h>
 #include <wavejit/compiler.h>
+#include <wavejit/device.h>
 #include <wavejit/error.h>
+#include <wavejit/jit.h>
 #include <wavejit/kernel_info.h>
 #include <wavejit/log.h>
+#include <wavejit/module.h>
 #include <wavejit/options.h>

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <wavejit/compiler.h>
+#include <wavejit/device.h>
+#include <wavejit/export.h>
+#include <wavejit/module.h>
+#include <wavejit/options.h>
+
+#include <filesystem>
+#include <string_view>
+
+namespace wavejit {
+
+struct JitOptions {
+  /// If its `log` is left unset, it takes the compiler's.
+  DeviceOptions device{};
+  CompilerOptions compiler{};
+};
+
+struct LoadOptions {
+  /// Compiles a kernel or global when it is first asked for, along with the kernels that share
+  /// mutable globals with it. A kernel's compile errors then come from `Module::kernel`.
+  bool lazy = false;
+};
+
+/// A compiler and a device. Cheap to copy and thread-safe. Its modules may outlive it.
+class WAVEJIT_API Jit {
+public:
+  explicit Jit(const JitOptions& options = {});
+  /// Lets several devices share one compiler, with its threads and caches.
+  Jit(Device device, Compiler compiler);
+
+  [[nodiscard]] const Device& device() const { return device_; }
+  [[nodiscard]] const Compiler& compiler() const { return compiler_; }
+
+  /// Compiles LLVM text or bitcode for the device, or finds it in the cache, and loads it. An empty
+  /// `options.arch` means the device's own. A saved HSACO or bundle is loaded with no compile.
+  [[nodiscard]] Module load(std::string_view input, const CompileOptions& options = {},
+                            const LoadOptions& load_options = {}) const;
+  [[nodiscard]] Module load_file(const std::filesystem::path& path,
+                                 const CompileOptions& options = {},
+                                 const LoadOptions& load_options = {}) const;
+
+private:
+  Device device_;
+  Compiler compiler_;
+};
+
+}  // namespace wavejit

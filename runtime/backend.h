@@ -1,0 +1,112 @@
+// What the CPU, HIP and HSA devices implement. The public handles check every request before it
+// gets here, and keep each object's maker alive for longer than the object. Any call may come from
+// any thread. Failures are the exceptions of wavejit/error.h.
+#pragma once
+
+#include "runtime/program.h"
+#include "support/log.h"
+
+#include <wavejit/device.h>
+#include <wavejit/kernel_info.h>
+
+#include <array>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+
+namespace wavejit::backend {
+
+class Event {
+public:
+  virtual ~Event() = default;
+  virtual bool ready() = 0;
+  virtual void synchronize() = 0;
+  /// Both events are of this device, and ready.
+  virtual std::chrono::duration<double, std::milli> since(Event& start) = 0;
+};
+
+enum class Direction { to_device, to_host, within_device };
+
+/// Runs its work in order. A device may finish each piece before it returns.
+class Stream {
+public:
+  /// Work still queued must run to its end.
+  virtual ~Stream() = default;
+  /// Sizes are above zero.
+  virtual void copy(void* destination, const void* source, std::size_t size, Direction way) = 0;
+  virtual void fill(void* destination, std::uint8_t byte, std::size_t size) = 0;
+  virtual std::unique_ptr<Event> record() = 0;
+  /// The event is of this device.
+  virtual void wait(Event& event) = 0;
+  virtual void synchronize() = 0;
+  virtual void* native_handle() { return nullptr; }
+};
+
+/// What is known of the memory behind a pointer argument.
+struct BufferArgument {
+  std::uint32_t index = 0;  ///< Among the kernel's arguments.
+  void* data = nullptr;
+  std::optional<std::size_t> size;  ///< Unset for a raw pointer; 0 for null.
+  bool writable = true;             ///< False for const host memory.
+};
+
+/// One checked launch. Its spans are valid only during `Kernel::launch`.
+struct Dispatch {
+  std::array<std::uint32_t, 3> grid{};  ///< In workgroups. Times `block`, each is below 2^32.
+  std::array<std::uint32_t, 3> block{};
+  std::uint32_t shared_bytes = 0;  ///< All dynamic LDS, that of LDS pointer arguments included.
+  /// The explicit arguments, at their offsets in `KernelInfo::arguments`. Aligned to 16 bytes.
+  std::span<const std::byte> arguments;
+  /// One for each pointer argument, on the CPU device. Empty for a GPU.
+  std::span<const BufferArgument> buffers;
+};
+
+class Kernel {
+public:
+  /// Comes just before its module's destructor, so launches may still be in flight.
+  virtual ~Kernel() = default;
+  /// The stream is of this device. For a GPU, this allocates nothing and takes no lock.
+  virtual void launch(const Dispatch& dispatch, Stream& stream) = 0;
+  /// The LDS address at which dynamic LDS starts. A `dynamic_shared_pointer` argument arrives as an
+  /// address past it. Unset if the runtime places those itself, from their sizes.
+  [[nodiscard]] virtual std::optional<std::uint32_t> dynamic_lds_start() const = 0;
+};
+
+class Module {
+public:
+  /// Must keep the code and globals until the launches in flight have finished.
+  virtual ~Module() = default;
+  /// Called at most once with success for each of the program's kernels. `info` outlives the
+  /// result.
+  virtual std::unique_ptr<Kernel> kernel(const KernelInfo& info) = 0;
+  /// The address of one of the program's globals.
+  virtual void* global(const GlobalInfo& info) = 0;
+};
+
+class Device {
+public:
+  virtual ~Device() = default;
+  [[nodiscard]] virtual DeviceInfo info() const = 0;
+
+  /// Aligned to 256 bytes. `size` is above zero.
+  virtual void* allocate(std::size_t size) = 0;
+  /// Must keep the memory until the work in flight has finished.
+  virtual void release(void* data, std::size_t size) noexcept = 0;
+
+  virtual Stream& default_stream() = 0;
+  virtual std::unique_ptr<Stream> create_stream() = 0;
+  /// The handle is not null. Returns null if this kind of device has no streams to adopt.
+  virtual std::unique_ptr<Stream> adopt_stream(void* /*native_handle*/) { return nullptr; }
+
+  /// The code fits this device. For the CPU device, `bitcode` and `cached` are set.
+  virtual std::unique_ptr<Module> load(const Program& program) = 0;
+  virtual void synchronize() = 0;
+};
+
+/// Uses the options' `arch`, `check`, `run_optimized` and `print`. Defined in `runtime/cpu`.
+std::unique_ptr<Device> open_cpu_device(const DeviceOptions& options, const Log& log);
+
+}  // namespace wavejit::backend
