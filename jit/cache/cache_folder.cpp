@@ -1,0 +1,79 @@
+#include "jit/cache/disk_store.h"
+#include "jit/cache/formats.h"
+#include "support/files.h"
+#include "support/text.h"
+
+#include <wavejit/cache.h>
+#include <wavejit/error.h>
+
+#include <utility>
+
+namespace wavejit {
+
+CacheFolder::CacheFolder(const std::optional<std::filesystem::path>& cache_dir,
+                         std::optional<std::uint64_t> cache_max_size) {
+  cache::DiskSettings settings = cache::disk_settings(cache_dir, cache_max_size);
+  if (settings.folder.empty())
+    throw OptionError("there is no cache folder: name one, or set WAVEJIT_CACHE_DIR or HOME");
+  path_ = std::move(settings.folder);
+  max_size_ = settings.max_size;
+  is_default_ = settings.is_default;
+}
+
+CacheUsage CacheFolder::stats() const {
+  CacheUsage usage;
+  for (const auto& file : cache::DiskStore({path_, max_size_, is_default_}).entries()) {
+    ++usage.entries;
+    usage.bytes += file.size;
+  }
+  return usage;
+}
+
+CacheUsage CacheFolder::prune() const {
+  return cache::DiskStore({path_, max_size_, is_default_}).prune();
+}
+
+CacheUsage CacheFolder::clear() const {
+  return cache::DiskStore({path_, max_size_, is_default_}).clear();
+}
+
+CacheUsage CacheFolder::export_to(const std::filesystem::path& archive) const {
+  cache::DiskStore store({path_, max_size_, is_default_});
+  cache::ArchiveWriter writer;
+  CacheUsage written;
+  // Oldest first, so that an import into a smaller cache keeps the most recently used.
+  for (const cache::StoredFile& file : store.entries()) {
+    if (const std::optional<std::string> value = store.peek(file.name)) {
+      writer.add(file.name, *value);
+      ++written.entries;
+      written.bytes += file.size;
+    }
+  }
+  write_file(archive, std::move(writer).finish());
+  return written;
+}
+
+CacheUsage CacheFolder::import_from(const std::filesystem::path& archive) const {
+  constexpr std::uint64_t max_archive_size = std::uint64_t{16} << 30U;
+  const std::string bytes = read_file(archive, max_archive_size);
+  std::vector<cache::ArchiveRecord> records;
+  try {
+    records = cache::read_archive(bytes);
+    for (const auto& [key, packed] : records)
+      if (!cache::unpack(key, packed)) throw ParseError("one of its entries is damaged");
+  } catch (const ParseError& error) {
+    throw ParseError(formatted("cannot import {}: {}", in_quotes(archive.string()), error.what()));
+  }
+
+  cache::DiskStore store({path_, max_size_, is_default_});
+  CacheUsage stored;
+  for (const auto& [key, packed] : records) {
+    const std::optional<std::string> value = cache::unpack(key, packed);
+    if (!value || !store.put(key, *value)) continue;
+    ++stored.entries;
+    stored.bytes += cache::DiskLayout::size_on_disk(value->size() + cache::trailer_size);
+  }
+  return stored;
+}
+
+}  // namespace wavejit
