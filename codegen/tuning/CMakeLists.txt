@@ -1,0 +1,5 @@
+target_sources(wavejit_internal PRIVATE
+  interleave.cpp
+  loop_hints.cpp
+  loop_plan.cpp
+  occupancy.cpp)

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <wavejit/kernel_info.h>
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace wavejit {
+
+/// What the waves on one compute unit share. In WGP mode, the unit is a workgroup processor.
+struct ComputeUnit {
+  unsigned generation = 0;  ///< 9 for gfx942.
+  unsigned simds = 4;
+  unsigned waves_per_simd = 10;
+  unsigned vgprs = 256;  ///< Of one SIMD, for each lane.
+  unsigned vgpr_granule = 4;
+  unsigned lds_bytes = 64 * 1024;
+  unsigned barriers = 16;
+  bool agprs_share_file = false;
+};
+
+/// Empty for a GPU that LLVM does not know. `processor` may be a whole target id.
+std::optional<ComputeUnit> compute_unit(std::string_view processor, unsigned wave_size,
+                                        bool cu_mode);
+
+/// LLVM's own figure, from the metadata alone; 0 for a GPU that LLVM does not know.
+std::uint32_t waves_per_simd(std::string_view processor, const KernelInfo& kernel);
+
+}  // namespace wavejit
