@@ -29,8 +29,6 @@ public:
 
   [[nodiscard]] CacheUsage stats() const;
 
-  // NOLINTBEGIN(modernize-use-nodiscard): these are called for what they do
-
   /// Removes the least recently used entries until the rest fit the bound, and what killed writers
   /// left behind. Returns what it removed.
   CacheUsage prune() const;
@@ -43,8 +41,6 @@ public:
   /// code, so take archives only from those you trust. Throws `ParseError`, and adds nothing, if
   /// the archive is damaged or of another format version.
   CacheUsage import_from(const std::filesystem::path& archive) const;
-
-  // NOLINTEND(modernize-use-nodiscard)
 
 private:
   std::filesystem::path path_;

@@ -2,9 +2,9 @@
 
 #include "jit/cache/disk_store.h"
 #include "jit/cache/fork_safety.h"
+#include "jit/cache/remote_store.h"
 #include "support/lru_cache.h"
 
-#include <atomic>
 #include <chrono>
 #include <unordered_map>
 #include <unordered_set>
@@ -17,34 +17,29 @@ using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 using Value = std::shared_ptr<const std::string>;
 
-/// A store whose failures cost one warning.
+/// A store that may be absent, and whose failures cost one warning.
 template <class Store>
-class Tier {
-public:
-  Tier(std::string_view name, Log log) : name_(name), log_(std::move(log)) {}
+struct Tier {
+  explicit Tier(const Log& log) : failures(log) {}
 
-  template <class Settings>
-  void enable(const Settings& settings) {
-    store_.emplace(settings);
-  }
-
-  /// Calls `action` with the store, if there is one.
   template <class Action>
   void attempt(const Action& action) {
-    if (!store_) return;
+    if (!store) return;
     try {
-      action(*store_);
+      action(*store);
     } catch (const std::exception& error) {
-      log_.write(has_warned_.exchange(true) ? LogLevel::debug : LogLevel::warn,
-                 formatted("{} cache: {}. Compiles go on regardless", name_, error.what()));
+      failures.report(error.what());
     }
   }
 
-private:
-  std::string_view name_;
-  Log log_;
-  std::optional<Store> store_;
-  std::atomic<bool> has_warned_ = false;
+  cache::FailureLog failures;
+  std::optional<Store> store;
+};
+
+/// What a tier that is absent or has failed would give is a lease that excludes nobody.
+struct LeaseOnAllTiers final : Lease {
+  std::unique_ptr<Lease> disk = std::make_unique<Lease>();
+  std::unique_ptr<Lease> remote = std::make_unique<Lease>();
 };
 
 /// How long this process has waited for each lease. Its holder may be stopped or hung.
@@ -77,7 +72,7 @@ private:
 }  // namespace
 
 struct Cache::Tiers {
-  Tiers(std::uint64_t memory_size, const Log& log) : memory(memory_size), disk("disk", log) {}
+  Tiers(std::uint64_t memory_size, const Log& log) : memory(memory_size), disk(log), remote(log) {}
 
   Value recall(const Key& key) {
     constexpr std::size_t most_noted = 1024;
@@ -119,6 +114,7 @@ struct Cache::Tiers {
   /// Hits in memory. The disk hears of them only before a write, which could evict them.
   std::unordered_set<Key, KeyHasher> recalled;
   Tier<cache::DiskStore> disk;
+  Tier<cache::RemoteStore> remote;
   Waits waits;
 };
 
@@ -127,7 +123,9 @@ Cache::Cache(const CompilerOptions& options, Log log)
                                      std::move(log))) {
   if (!options.cache) return;
   const cache::DiskSettings disk = cache::disk_settings(options.cache_dir, options.cache_max_size);
-  if (!disk.folder.empty()) tiers_->disk.enable(disk);
+  if (!disk.folder.empty()) tiers_->disk.store.emplace(disk);
+  if (auto remote = cache::remote_settings(options))
+    tiers_->remote.store.emplace(std::move(*remote), tiers_->remote.failures);
 }
 
 Cache::~Cache() = default;
@@ -138,18 +136,38 @@ std::vector<std::optional<Cache::Hit>> Cache::get_many(std::span<const Key> keys
   std::vector<std::optional<Hit>> hits;
   hits.reserve(keys.size());
   for (const Key& key : keys) hits.push_back(tiers_->get_local(key));
+
+  tiers_->remote.attempt([&](auto& store) {
+    std::vector<Key> missing;
+    for (std::size_t i = 0; i < keys.size(); ++i)
+      if (!hits[i]) missing.push_back(keys[i]);
+    if (missing.empty()) return;
+    std::vector<std::optional<std::string>> values = store.get_many(missing);
+    for (std::size_t i = 0, next = 0; i < keys.size(); ++i) {
+      if (hits[i]) continue;
+      std::optional<std::string>& bytes = values[next++];
+      if (!bytes) continue;
+      const auto value = std::make_shared<const std::string>(std::move(*bytes));
+      tiers_->put_local(keys[i], value);
+      hits[i] = Hit{value, CacheStatus::remote};
+    }
+  });
   return hits;
 }
 
 void Cache::put(const Key& key, std::shared_ptr<const std::string> value) {
   tiers_->put_local(key, value);
+  tiers_->remote.attempt([&](auto& store) { store.put(key, *value); });
 }
 
 std::unique_ptr<Lease> Cache::try_lease(const Key& key) {
-  auto lease = std::make_unique<Lease>();  // what a tier that is absent or fails gives
-  tiers_->disk.attempt([&](auto& store) { lease = store.try_lease(key); });
-  if (!lease && tiers_->waits.has_waited_enough(key)) return std::make_unique<Lease>();
-  return lease;
+  auto lease = std::make_unique<LeaseOnAllTiers>();
+  tiers_->disk.attempt([&](auto& store) { lease->disk = store.try_lease(key); });
+  // Of the processes that share a disk, only one asks the server.
+  if (lease->disk)
+    tiers_->remote.attempt([&](auto& store) { lease->remote = store.try_lease(key); });
+  if ((lease->disk && lease->remote) || tiers_->waits.has_waited_enough(key)) return lease;
+  return nullptr;
 }
 
 }  // namespace wavejit

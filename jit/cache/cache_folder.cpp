@@ -57,22 +57,27 @@ CacheUsage CacheFolder::import_from(const std::filesystem::path& archive) const 
   constexpr std::uint64_t max_archive_size = std::uint64_t{16} << 30U;
   const std::string bytes = read_file(archive, max_archive_size);
   std::vector<cache::ArchiveRecord> records;
+  CacheUsage stored;
   try {
-    records = cache::read_archive(bytes);
-    for (const auto& [key, packed] : records)
-      if (!cache::unpack(key, packed)) throw ParseError("one of its entries is damaged");
+    // All are checked before any is stored. The newest come last, and have first call on the room.
+    const std::vector<cache::ArchiveRecord> all = cache::read_archive(bytes);
+    for (auto record = all.rbegin(); record != all.rend(); ++record) {
+      const std::optional<std::string> value = cache::unpack(record->key, record->packed);
+      if (!value) throw ParseError("one of its entries is damaged");
+      const auto size = cache::DiskLayout::size_on_disk(value->size() + cache::trailer_size);
+      if (stored.bytes + size > max_size_) continue;
+      records.push_back(*record);
+      ++stored.entries;
+      stored.bytes += size;
+    }
   } catch (const ParseError& error) {
     throw ParseError(formatted("cannot import {}: {}", in_quotes(archive.string()), error.what()));
   }
 
   cache::DiskStore store({path_, max_size_, is_default_});
-  CacheUsage stored;
-  for (const auto& [key, packed] : records) {
-    const std::optional<std::string> value = cache::unpack(key, packed);
-    if (!value || !store.put(key, *value)) continue;
-    ++stored.entries;
-    stored.bytes += cache::DiskLayout::size_on_disk(value->size() + cache::trailer_size);
-  }
+  for (auto record = records.rbegin(); record != records.rend(); ++record)
+    if (const auto value = cache::unpack(record->key, record->packed))
+      store.put(record->key, *value);
   return stored;
 }
 

@@ -52,8 +52,8 @@ bool is_for_team(const struct stat& folder) {
 }
 
 [[noreturn]] void distrust(const std::string& path, std::string_view reason) {
-  throw IoError(formatted("the cache folder {} is not trusted, since {} and cached code gets run. "
-                          "Make it private (chmod 700), or name another in WAVEJIT_CACHE_DIR",
+  throw IoError(formatted("the cache folder {} is not trusted, since {} and cached code gets run "
+                          "(make it yours with mode 700, or name another in WAVEJIT_CACHE_DIR)",
                           in_quotes(path), reason));
 }
 
@@ -66,7 +66,7 @@ void check_trust(const std::string& path, const struct stat& status, bool owner_
 void make_folder(const fs::path& path, mode_t mode) {
   if (mkdir(path.c_str(), mode) == 0) {
     if (mode == team_folder) chmod(path.c_str(), mode);  // past the umask
-  } else if (errno != EEXIST) {
+  } else if (errno != EEXIST && errno != ENOENT) {       // a `clear` may have taken its parent
     fail_on_file("create", path, errno);
   }
 }
@@ -174,12 +174,17 @@ mode_t DiskLayout::create(unsigned shard) const {
 
 void DiskLayout::list(unsigned shard, std::vector<StoredFile>& files) const {
   const std::string path = shard_path(shard);
-  const std::unique_ptr<DIR, CloseFolder> folder(opendir(path.c_str()));
-  if (!folder) {
-    if (errno == ENOENT || errno == ENOTDIR || errno == ESTALE) return;
+  const int descriptor = open(path.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+  if (descriptor < 0) {
+    if (errno == ENOENT || errno == ENOTDIR || errno == ELOOP || errno == ESTALE) return;
     fail_on_file("read", path, errno);
   }
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): it is safe on a stream that one thread owns
+  const std::unique_ptr<DIR, CloseFolder> folder(fdopendir(descriptor));
+  if (!folder) {
+    close(descriptor);
+    fail_on_file("read", path, ENOMEM);
+  }
+  // readdir is safe on a stream that one thread owns
   while (const dirent* item = readdir(folder.get())) {
     std::optional<StoredFile> file = parse_name(item->d_name);
     struct stat status{};

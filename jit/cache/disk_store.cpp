@@ -201,15 +201,15 @@ void DiskStore::mark_used(const Key& key) {
   if (exists()) utimensat(AT_FDCWD, layout_.path_of(key).c_str(), nullptr, AT_SYMLINK_NOFOLLOW);
 }
 
-bool DiskStore::put(const Key& key, std::string_view value) {
+void DiskStore::put(const Key& key, std::string_view value) {
   if (value.size() > max_value_size ||
       DiskLayout::size_on_disk(value.size() + trailer_size) > max_size_)
-    return false;
-  if (const mode_t mode = file_mode_; mode != 0 && try_put(key, value, mode)) return true;
+    return;
+  if (const mode_t mode = file_mode_; mode != 0 && try_put(key, value, mode)) return;
   // A `clear` in another process may take the folders away again.
   constexpr int attempts = 3;
   for (int i = 0; i < attempts; ++i)
-    if (try_put(key, value, create(key))) return true;
+    if (try_put(key, value, create(key))) return;
   fail_on_file("write", layout_.path_of(key), ENOENT);
 }
 

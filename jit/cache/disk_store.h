@@ -27,8 +27,8 @@ public:
   std::optional<std::string> peek(const Key& key);
   void mark_used(const Key& key);
 
-  /// Evicts what it must. Returns false for a value that alone is past the bound.
-  bool put(const Key& key, std::string_view value);
+  /// Evicts what it must. A value that alone is past the bound is not stored.
+  void put(const Key& key, std::string_view value);
 
   /// Null while another holds it. On a file system without locks, everyone wins.
   std::unique_ptr<Lease> try_lease(const Key& key);
