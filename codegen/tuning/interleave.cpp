@@ -1,8 +1,5 @@
-//   preheader:  if (a whole group of turns will run) goto group; else goto tail
-//   group:      the loads of every turn; turn 0; turn 1; ...
-//               if (the loop goes on, and another whole group will run) goto group
-//   after:      if (the loop goes on) goto tail; else goto exit
-//   tail:       the original loop, which starts from the group's own counters and sums
+// The new loop is the "group": the loads of all its turns, then turn 0, turn 1 and so on. The
+// original loop stays as the "remainder", for the turns that do not fill a group.
 #include "codegen/tuning/interleave.h"
 
 #include <llvm/Analysis/LoopInfo.h>
@@ -38,64 +35,82 @@ public:
         header_(loop.getHeader()), latch_(loop.getLoopLatch()), exit_(loop.getExitBlock()),
         back_branch_(llvm::cast<llvm::BranchInst>(latch_->getTerminator())),
         builder_(header_->getContext()) {
-    for (PHINode& phi : header_->phis()) phis_.push_back(&phi);
+    for (PHINode& phi : header_->phis()) {
+      phis_.push_back(&phi);
+      first_.push_back(phi.getIncomingValueForBlock(preheader_));
+    }
     builder_.SetCurrentDebugLocation(back_branch_->getDebugLoc());
   }
 
-  bool run(llvm::ScalarEvolution& evolution) {
-    const bool has_tail = plan_.repeats == nullptr || !plan_.strides.empty() ||
-                          evolution.getSmallConstantTripMultiple(&loop_) % count_ != 0;
-    State first;
-    for (PHINode* phi : phis_) first.push_back(phi->getIncomingValueForBlock(preheader_));
-    Value* repeats = nullptr;
-    Value* enters = builder_.getTrue();
-    if (has_tail) enters = first_group_runs(evolution, first, repeats);
+  /// For a loop whose length is known when it starts. With the remainder first, nothing that it
+  /// needs has to stay in registers through the group. Behind the group, it would keep the base of
+  /// every row alive there, beside the group's own running pointers.
+  void put_remainder_first(llvm::ScalarEvolution& evolution, bool has_remainder) {
+    llvm::SCEVExpander expander(evolution, "group");
+    builder_.SetInsertPoint(preheader_->getTerminator());
+    Value* repeats = expander.expandCodeFor(plan_.repeats, nullptr, builder_.GetInsertPoint());
+    const auto number = [&](unsigned value) {
+      return llvm::ConstantInt::get(repeats->getType(), value);
+    };
+    Value* odd_repeats =
+        has_remainder ? builder_.CreateURem(repeats, number(count_)) : number(count_ - 1);
+    Value* skips_remainder = builder_.CreateICmpEQ(odd_repeats, number(count_ - 1));
+    if (!plan_.strides.empty()) {
+      Value* may_group =
+          and_strides_move(builder_.CreateICmpUGE(repeats, number(count_ - 1)), expander);
+      odd_repeats = builder_.CreateSelect(may_group, odd_repeats, repeats);
+      skips_remainder = builder_.CreateLogicalAnd(may_group, skips_remainder);
+    }
+    Value* has_group = builder_.CreateICmpNE(odd_repeats, repeats);
 
-    BasicBlock* group = new_block("group");
-    builder_.SetInsertPoint(group);
-    State at_group;
-    for (PHINode* phi : phis_) at_group.push_back(builder_.CreatePHI(phi->getType(), 2));
-    PHINode* repeats_left =
-        repeats != nullptr ? builder_.CreatePHI(repeats->getType(), 2) : nullptr;
+    BasicBlock* between = new_block("remainder.done");
+    BasicBlock* entry = new_block("group.entry");
+    const State next =
+        build_group(entry, join(entry, state_after(llvm::ValueToValueMapTy()), between));
+    close_group(next, continues(turns_.back()), exit_);
+    for (PHINode& result : exit_->phis()) {
+      result.addIncoming(mapped(turns_.back(), result.getIncomingValueForBlock(latch_)),
+                         builder_.GetInsertBlock());
+      result.replaceIncomingBlockWith(latch_, between);
+    }
+    builder_.SetInsertPoint(between);
+    builder_.CreateCondBr(has_group, entry, exit_);
 
-    const State next = copy_turns(at_group);
-    move_loads_to(group);
-    BasicBlock* last = builder_.GetInsertBlock();
+    PHINode* left = PHINode::Create(repeats->getType(), 2, "left", header_->begin());
+    builder_.SetInsertPoint(back_branch_);
+    left->addIncoming(odd_repeats, preheader_);
+    left->addIncoming(builder_.CreateSub(left, number(1)), latch_);
+    back_branch_->setCondition(builder_.CreateIsNotNull(left));
+    back_branch_->setSuccessor(0, header_);
+    back_branch_->setSuccessor(1, between);
+    back_branch_->setMetadata(llvm::LLVMContext::MD_prof, nullptr);
+    leave_preheader(skips_remainder, entry, header_);
+  }
+
+  /// For any other loop: groups run for as long as a whole one lies ahead.
+  void put_remainder_last(llvm::ScalarEvolution& evolution) {
+    llvm::SCEVExpander expander(evolution, "group");
+    builder_.SetInsertPoint(preheader_->getTerminator());
+    Value* has_group = and_strides_move(look_ahead(first_), expander);
+
+    BasicBlock* entry = new_block("group.entry");
+    const State next = build_group(entry, first_);
     Value* goes_on = continues(turns_.back());
-    Value* again = goes_on;
-    if (repeats_left != nullptr) {
-      again = builder_.CreateICmpUGE(repeats_left, constant(repeats, (2 * count_) - 1));
-      repeats_left->addIncoming(repeats, preheader_);
-      repeats_left->addIncoming(builder_.CreateSub(repeats_left, constant(repeats, count_)), last);
-    } else if (has_tail) {
-      again = builder_.CreateLogicalAnd(goes_on, look_ahead(next));
-    }
-    BasicBlock* after = new_block("group.after");
-    builder_.CreateCondBr(again, group, after)
-        ->copyMetadata(*back_branch_, {llvm::LLVMContext::MD_loop});
-
-    BasicBlock* tail = new_block("tail");
-    builder_.SetInsertPoint(after);
-    builder_.CreateCondBr(has_tail ? goes_on : builder_.getFalse(), tail, exit_);
+    BasicBlock* between = new_block("group.done");
+    close_group(next, builder_.CreateLogicalAnd(goes_on, look_ahead(next)), between);
     for (PHINode& result : exit_->phis())
-      result.addIncoming(mapped(turns_.back(), result.getIncomingValueForBlock(latch_)), after);
+      result.addIncoming(mapped(turns_.back(), result.getIncomingValueForBlock(latch_)), between);
 
-    builder_.SetInsertPoint(tail);
-    for (auto [phi, start, in_group, end] : llvm::zip(phis_, first, at_group, next)) {
-      llvm::cast<PHINode>(in_group)->addIncoming(start, preheader_);
-      llvm::cast<PHINode>(in_group)->addIncoming(end, last);
-      PHINode* resume = builder_.CreatePHI(phi->getType(), 2);
-      resume->addIncoming(start, preheader_);
-      resume->addIncoming(end, after);
-      phi->setIncomingValueForBlock(preheader_, resume);
-      phi->replaceIncomingBlockWith(preheader_, tail);
-    }
+    BasicBlock* remainder = new_block("remainder.entry");
+    builder_.SetInsertPoint(between);
+    builder_.CreateCondBr(goes_on, remainder, exit_);
+    const State resumed = join(remainder, next, between);
     builder_.CreateBr(header_);
-
-    preheader_->getTerminator()->eraseFromParent();
-    builder_.SetInsertPoint(preheader_);
-    builder_.CreateCondBr(enters, group, tail);
-    return has_tail;
+    for (auto [phi, value] : llvm::zip(phis_, resumed)) {
+      phi->setIncomingValueForBlock(preheader_, value);
+      phi->replaceIncomingBlockWith(preheader_, remainder);
+    }
+    leave_preheader(has_group, entry, remainder);
   }
 
 private:
@@ -103,25 +118,57 @@ private:
     return BasicBlock::Create(header_->getContext(), name, header_->getParent(), header_);
   }
 
-  static Value* constant(Value* like, unsigned value) {
-    return llvm::ConstantInt::get(like->getType(), value);
+  void leave_preheader(Value* condition, BasicBlock* if_true, BasicBlock* if_false) {
+    preheader_->getTerminator()->eraseFromParent();
+    builder_.SetInsertPoint(preheader_);
+    builder_.CreateCondBr(condition, if_true, if_false);
   }
 
-  Value* first_group_runs(llvm::ScalarEvolution& evolution, const State& first, Value*& repeats) {
-    llvm::SCEVExpander expander(evolution, "group");
-    const auto expand = [&](const llvm::SCEV* expression) {
-      return expander.expandCodeFor(expression, nullptr, preheader_->getTerminator());
-    };
-    builder_.SetInsertPoint(preheader_->getTerminator());
-    if (plan_.repeats != nullptr) repeats = expand(plan_.repeats);
-    Value* runs = repeats != nullptr
-                      ? builder_.CreateICmpUGE(repeats, constant(repeats, count_ - 1))
-                      : look_ahead(first);
-    // No multiple of the stride up to 16 is zero if 16 times it is not, even where it wraps.
-    for (const llvm::SCEV* stride : plan_.strides)
-      runs = builder_.CreateLogicalAnd(
-          runs, builder_.CreateIsNotNull(builder_.CreateShl(expand(stride), 4)));
-    return runs;
+  /// The state in `block`, which is reached from the preheader, or from `source` with `state`.
+  State join(BasicBlock* block, const State& state, BasicBlock* source) {
+    builder_.SetInsertPoint(block);
+    State joined;
+    for (auto [start, value] : llvm::zip(first_, state)) {
+      PHINode* phi = builder_.CreatePHI(start->getType(), 2);
+      phi->addIncoming(start, preheader_);
+      phi->addIncoming(value, source);
+      joined.push_back(phi);
+    }
+    return joined;
+  }
+
+  /// Returns the state after the group, and leaves the builder at the group's open end.
+  State build_group(BasicBlock* entry, const State& start) {
+    group_ = new_block("group");
+    builder_.SetInsertPoint(entry);
+    builder_.CreateBr(group_);
+    builder_.SetInsertPoint(group_);
+    State state;
+    for (Value* value : start) {
+      PHINode* phi = builder_.CreatePHI(value->getType(), 2);
+      phi->addIncoming(value, entry);
+      state.push_back(phi);
+    }
+    state = copy_turns(state);
+    move_loads_to_front();
+    return state;
+  }
+
+  void close_group(const State& next, Value* again, BasicBlock* after) {
+    for (auto [phi, value] : llvm::zip(group_->phis(), next))
+      phi.addIncoming(value, builder_.GetInsertBlock());
+    builder_.CreateCondBr(again, group_, after)
+        ->copyMetadata(*back_branch_, {llvm::LLVMContext::MD_loop});
+  }
+
+  /// No multiple of a stride up to 16 is zero if 16 times it is not, even where it wraps.
+  Value* and_strides_move(Value* condition, llvm::SCEVExpander& expander) {
+    for (const llvm::SCEV* stride : plan_.strides) {
+      Value* step = expander.expandCodeFor(stride, nullptr, builder_.GetInsertPoint());
+      condition = builder_.CreateLogicalAnd(condition,
+                                            builder_.CreateIsNotNull(builder_.CreateShl(step, 4)));
+    }
+    return condition;
   }
 
   /// Whether the loop goes on after the turn whose values are `copies`.
@@ -190,12 +237,12 @@ private:
     return state;
   }
 
-  void move_loads_to(BasicBlock* group) {
+  void move_loads_to_front() {
     for (const auto& round : plan_.rounds)
       for (llvm::ValueToValueMapTy& copies : turns_)
         for (Instruction* original : round) {
           auto* copy = llvm::cast<Instruction>(copies[original]);
-          copy->moveBefore(group->getTerminator()->getIterator());
+          copy->moveBefore(group_->getTerminator()->getIterator());
           if (!has_own_scopes_) continue;
           // It now stands before the declarations of its turn's scopes.
           copy->setMetadata(llvm::LLVMContext::MD_alias_scope, nullptr);
@@ -212,6 +259,8 @@ private:
   BasicBlock* exit_;
   llvm::BranchInst* back_branch_;
   llvm::SmallVector<PHINode*> phis_;
+  State first_;
+  BasicBlock* group_ = nullptr;
   llvm::IRBuilder<> builder_;
   std::deque<llvm::ValueToValueMapTy> turns_;
   bool has_own_scopes_ = false;
@@ -225,7 +274,14 @@ bool interleave(llvm::Loop& loop, const LoopPlan& plan, unsigned count,
     llvm::InsertPreheaderForLoop(&loop, &analyses.dominators, &analyses.loops, nullptr, false);
   llvm::formDedicatedExitBlocks(&loop, &analyses.dominators, &analyses.loops, nullptr, false);
   llvm::formLCSSA(loop, analyses.dominators, &analyses.loops, nullptr);
-  return Interleaver(loop, plan, count).run(analyses.evolution);
+  Interleaver interleaver(loop, plan, count);
+  if (plan.repeats == nullptr) {
+    interleaver.put_remainder_last(analyses.evolution);
+    return true;
+  }
+  const bool has_remainder = analyses.evolution.getSmallConstantTripMultiple(&loop) % count != 0;
+  interleaver.put_remainder_first(analyses.evolution, has_remainder);
+  return has_remainder;
 }
 
 }  // namespace wavejit

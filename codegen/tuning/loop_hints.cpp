@@ -24,6 +24,7 @@ namespace wavejit {
 namespace {
 
 constexpr const char* llvm_hint = "llvm.loop.interleave.count";
+constexpr const char* llvm_width = "llvm.loop.vectorize.width";
 /// Holds a loop's index among its function's, from the first pass to the second. LLVM copies it to
 /// each loop that it makes from this one.
 constexpr const char* loop_tag = "wavejit.loop";
@@ -75,10 +76,9 @@ bool has_frontend_hint(const llvm::Loop& loop) {
   });
 }
 
-/// Removes both our tag and our hint.
 void remove_marks(llvm::Loop& loop) {
   llvm::MDNode* rest = llvm::makePostTransformationMetadata(
-      loop.getHeader()->getContext(), loop.getLoopID(), {loop_tag, llvm_hint}, {});
+      loop.getHeader()->getContext(), loop.getLoopID(), {loop_tag, llvm_hint, llvm_width}, {});
   loop.setLoopID(rest->getNumOperands() > 1 ? rest : nullptr);
 }
 
@@ -136,11 +136,17 @@ private:
     hinted.loaded_bytes = loaded_bytes(loop);
     // LLVM would reorder a fast-math sum, give each turn a copy of every accumulator, and no longer
     // unroll a loop of fixed length.
-    hinted.left_to_llvm = plan.repeats != nullptr && !plan.accumulates_floats &&
-                          plan.accumulators <= 1 && loop.getNumBlocks() == 1 &&
-                          std::has_single_bit(count) &&
+    hinted.left_to_llvm = plan.repeats != nullptr && !plan.has_run_time_stride &&
+                          !plan.accumulates_floats && plan.accumulators <= 1 &&
+                          loop.getNumBlocks() == 1 && std::has_single_bit(count) &&
                           analyses.evolution.getSmallConstantTripCount(&loop) == 0;
     if (hinted.left_to_llvm) llvm::addStringMetadataToLoop(&loop, llvm_hint, count);
+    if (plan.has_run_time_stride) {
+      // The vectoriser would add a version for a stride of 1, which a GPU loop hardly ever has.
+      llvm::addStringMetadataToLoop(&loop, llvm_width, 1);
+      llvm::addStringMetadataToLoop(&loop, llvm_hint, 1);
+      hinting_->note_change(function, count);
+    }
     llvm::addStringMetadataToLoop(&loop, loop_tag, hinting_->loops.size());
     return "LLVM unrolled it completely";
   }
@@ -210,9 +216,9 @@ private:
       hinted.outcome = refusal(plan.obstacle);
       return false;
     }
-    const bool has_tail = interleave(loop, plan, count, analyses);
-    hinted.outcome = formatted("interleaved by {}, in the original order, with {}", count * turns,
-                               has_tail ? "a tail" : "no tail");
+    const bool has_remainder = interleave(loop, plan, count, analyses);
+    hinted.outcome = formatted("interleaved by {}, in the original order, with {} remainder",
+                               count * turns, has_remainder ? "a" : "no");
     hinting_->note_change(function, hinted.count);
     return true;
   }

@@ -51,6 +51,14 @@ std::string_view obstacle_in(const Instruction& instruction) {
   return {};
 }
 
+/// A division by a stride that is known only at run time costs more than it would save.
+bool is_cheap(const llvm::SCEV* expression) {
+  return !llvm::SCEVExprContains(expression, [](const llvm::SCEV* part) {
+    const auto* division = dyn_cast<llvm::SCEVUDivExpr>(part);
+    return division != nullptr && !isa<llvm::SCEVConstant>(division->getRHS());
+  });
+}
+
 class Planner {
 public:
   Planner(llvm::Loop& loop, const LoopAnalyses& analyses)
@@ -78,6 +86,7 @@ private:
         ++plan_.instructions;
         if (in_every_turn) every_turn_.push_back(&instruction);
         if (instruction.mayWriteToMemory()) writes_.push_back(&instruction);
+        plan_.has_run_time_stride = plan_.has_run_time_stride || has_run_time_stride(instruction);
         has_own_scopes_ |= isa<llvm::NoAliasScopeDeclInst>(instruction);
       }
     }
@@ -89,6 +98,16 @@ private:
     if (llvm::containsIrreducibleCFG<const llvm::BasicBlock*>(blocks, analyses_.loops))
       return "its control flow is not simple";
     return {};
+  }
+
+  [[nodiscard]] bool has_run_time_stride(Instruction& access) const {
+    llvm::Value* address = llvm::getLoadStorePointerOperand(&access);
+    return address != nullptr &&
+           llvm::SCEVExprContains(evolution_.getSCEV(address), [&](const llvm::SCEV* part) {
+             const auto* series = dyn_cast<llvm::SCEVAddRecExpr>(part);
+             return series != nullptr && series->getLoop() == &loop_ &&
+                    !isa<llvm::SCEVConstant>(series->getOperand(1));
+           });
   }
 
   [[nodiscard]] bool is_header_phi(const Instruction& instruction) const {
@@ -127,14 +146,6 @@ private:
       for (llvm::User* user : unknown.pop_back_val()->users())
         if (auto* instruction = llvm::cast<Instruction>(user); foreseeable_.erase(instruction))
           unknown.push_back(instruction);
-  }
-
-  /// A division by a stride that is known only at run time costs more than it would save.
-  static bool is_cheap(const llvm::SCEV* expression) {
-    return !llvm::SCEVExprContains(expression, [](const llvm::SCEV* part) {
-      const auto* division = dyn_cast<llvm::SCEVUDivExpr>(part);
-      return division != nullptr && !isa<llvm::SCEVConstant>(division->getRHS());
-    });
   }
 
   std::string_view plan_control() {

@@ -45,6 +45,7 @@ struct LoopPlan {
   /// Values that each turn hands to the next, besides counters and addresses.
   unsigned accumulators = 0;
   bool accumulates_floats = false;
+  bool has_run_time_stride = false;
   unsigned instructions = 0;
 };
 
