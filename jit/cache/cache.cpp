@@ -118,9 +118,8 @@ struct Cache::Tiers {
   Waits waits;
 };
 
-Cache::Cache(const CompilerOptions& options, Log log)
-    : tiers_(std::make_unique<Tiers>(options.cache ? options.memory_cache_max_size : 0,
-                                     std::move(log))) {
+Cache::Cache(const CompilerOptions& options, const Log& log)
+    : tiers_(std::make_unique<Tiers>(options.cache ? options.memory_cache_max_size : 0, log)) {
   if (!options.cache) return;
   const cache::DiskSettings disk = cache::disk_settings(options.cache_dir, options.cache_max_size);
   if (!disk.folder.empty()) tiers_->disk.store.emplace(disk);

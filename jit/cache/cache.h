@@ -31,7 +31,7 @@ public:
 
   /// Reads the cache's options and their environment variables, and throws `OptionError` for an
   /// unusable one. It touches no file and no server until first use.
-  Cache(const CompilerOptions& options, Log log);
+  Cache(const CompilerOptions& options, const Log& log);
   ~Cache();
 
   /// A hit is copied into the faster tiers.

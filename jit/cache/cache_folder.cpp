@@ -6,6 +6,7 @@
 #include <wavejit/cache.h>
 #include <wavejit/error.h>
 
+#include <algorithm>
 #include <utility>
 
 namespace wavejit {
@@ -60,13 +61,14 @@ CacheUsage CacheFolder::import_from(const std::filesystem::path& archive) const 
   CacheUsage stored;
   try {
     // All are checked before any is stored. The newest come last, and have first call on the room.
-    const std::vector<cache::ArchiveRecord> all = cache::read_archive(bytes);
-    for (auto record = all.rbegin(); record != all.rend(); ++record) {
-      const std::optional<std::string> value = cache::unpack(record->key, record->packed);
+    std::vector<cache::ArchiveRecord> all = cache::read_archive(bytes);
+    std::ranges::reverse(all);
+    for (const cache::ArchiveRecord& record : all) {
+      const std::optional<std::string> value = cache::unpack(record.key, record.packed);
       if (!value) throw ParseError("one of its entries is damaged");
       const auto size = cache::DiskLayout::size_on_disk(value->size() + cache::trailer_size);
       if (stored.bytes + size > max_size_) continue;
-      records.push_back(*record);
+      records.push_back(record);
       ++stored.entries;
       stored.bytes += size;
     }
@@ -75,9 +77,9 @@ CacheUsage CacheFolder::import_from(const std::filesystem::path& archive) const 
   }
 
   cache::DiskStore store({path_, max_size_, is_default_});
-  for (auto record = records.rbegin(); record != records.rend(); ++record)
-    if (const auto value = cache::unpack(record->key, record->packed))
-      store.put(record->key, *value);
+  std::ranges::reverse(records);
+  for (const cache::ArchiveRecord& record : records)
+    if (const auto value = cache::unpack(record.key, record.packed)) store.put(record.key, *value);
   return stored;
 }
 

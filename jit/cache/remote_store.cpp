@@ -179,9 +179,10 @@ RemoteStore::RemoteStore(RemoteSettings settings, FailureLog failures)
 std::shared_ptr<RemoteStore::Session> RemoteStore::session() {
   const auto lock = lock_state();
   if (!session_ || session_->is_inherited()) {
-    session_.reset(new Session(settings_, failures_), [](const Session* session) {
-      if (!session->is_inherited()) delete session;
-    });
+    session_ =
+        std::shared_ptr<Session>(new Session(settings_, failures_), [](const Session* session) {
+          if (!session->is_inherited()) delete session;
+        });
   }
   return session_;
 }
