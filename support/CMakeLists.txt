@@ -1,1 +1,2 @@
-target_sources(wavejit_internal PRIVATE cores.cpp environment.cpp files.cpp hash.cpp log.cpp text.cpp)
+target_sources(wavejit_internal PRIVATE
+  build_id.cpp cores.cpp environment.cpp files.cpp hash.cpp log.cpp text.cpp thread_pool.cpp)

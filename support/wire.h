@@ -1,8 +1,7 @@
 // The byte form of values in cache entries, cache keys and worker messages. It has no version of
 // its own: each use is tied to one build of the library.
 //
-// A struct takes part by listing its members:
-//   template <class Self> static auto fields(Self& self) { return std::tie(self.a, self.b); }
+// A struct takes part by listing its members with WAVEJIT_FIELDS.
 #pragma once
 
 #include "support/hash.h"
@@ -18,6 +17,15 @@
 #include <tuple>
 #include <type_traits>
 #include <vector>
+
+/// Gives a struct its `fields`. It names every member, in order, or it does not compile: a new
+/// option cannot be left out of a cache key.
+#define WAVEJIT_FIELDS(...)                                                                        \
+  template <class Self>                                                                            \
+  static auto fields(Self& self) {                                                                 \
+    auto& [__VA_ARGS__] = self;                                                                    \
+    return std::tie(__VA_ARGS__);                                                                  \
+  }
 
 namespace wavejit::wire {
 

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <llvm/Object/ELF.h>
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace wavejit {
+
+/// An AMDGPU ELF file, read in place. Every method throws `ParseError` if it is damaged.
+class ElfFile {
+public:
+  using Section = llvm::object::ELF64LE::Shdr;
+
+  struct Note {
+    const Section* section;  ///< Null if the file has been stripped of its section headers.
+    std::string_view metadata;
+  };
+  struct Symbol {
+    std::string_view name;
+    std::uint64_t size;
+    bool is_function;
+    bool is_exported;
+  };
+
+  /// Takes a string, whose bytes are aligned. Checks that every segment and section lies within it,
+  /// since runtimes load an image without knowing its length.
+  explicit ElfFile(const std::string& bytes);
+
+  [[nodiscard]] const llvm::object::ELF64LE::Ehdr& header() const { return file_.getHeader(); }
+  /// The `NT_AMDGPU_METADATA` notes. Linking with the stock tools leaves one for each object.
+  [[nodiscard]] std::vector<Note> metadata_notes() const;
+  /// The functions and variables that it defines: those that a loader sees, or for an object all.
+  [[nodiscard]] std::vector<Symbol> symbols() const;
+
+private:
+  llvm::object::ELF64LEFile file_;
+};
+
+}  // namespace wavejit

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace llvm {
+class Module;
+class TargetMachine;
+}  // namespace llvm
+
+namespace wavejit {
+
+enum class Emission { object, assembly };
+
+/// Runs code generation, which changes the module. Errors go to the module's context.
+std::string emit(llvm::Module& module, llvm::TargetMachine& machine, Emission kind);
+
+/// Makes an object of GCN text. Throws `ParseError`.
+std::string assemble(const std::string& text, const llvm::TargetMachine& machine);
+
+}  // namespace wavejit

@@ -1,0 +1,26 @@
+// What may be done with a module's variables when it is split.
+#pragma once
+
+#include <llvm/ADT/DenseSet.h>
+#include <llvm/IR/Module.h>
+
+namespace wavejit {
+
+/// What the module's code visibly does with a variable.
+struct Access {
+  bool written = false;
+  bool escapes = false;  ///< Its address is stored, compared or passed where we cannot follow.
+};
+
+Access access_to(const llvm::GlobalVariable& variable);
+
+/// Removes `__hip_cuid_*`, which clang adds only to make each file's output differ.
+void drop_compilation_unit_ids(llvm::Module& module);
+
+/// Removes the `llvm.used` lists, and returns what they held.
+llvm::DenseSet<const llvm::GlobalValue*> take_used_lists(llvm::Module& module);
+
+/// Makes code use each alias's target, so that an alias ties nothing together.
+void bypass_aliases(llvm::Module& module);
+
+}  // namespace wavejit

@@ -1,0 +1,262 @@
+#include "codegen/input_checks.h"
+
+#include "codegen/diagnostics.h"
+#include "codegen/ir_queries.h"
+#include "codegen/limits.h"
+#include "codegen/targeting.h"
+#include "support/text.h"
+
+#include <wavejit/error.h>
+
+#include <llvm/IR/Constants.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Instructions.h>
+#include <llvm/IR/Operator.h>
+#include <llvm/Support/AMDGPUAddrSpace.h>
+
+namespace wavejit {
+namespace {
+
+using llvm::dyn_cast;
+using llvm::isa;
+using llvm::StringRef;
+namespace space = llvm::AMDGPUAS;
+
+void check_variable(const llvm::GlobalVariable& variable) {
+  if (variable.isThreadLocal())
+    reject(variable, "is thread_local, but a GPU has no thread-local storage. Use an alloca.");
+  const unsigned where = variable.getAddressSpace();
+  if (where == space::PRIVATE_ADDRESS || where > space::CONSTANT_ADDRESS_32BIT)
+    reject(variable, formatted("is in address space {}, which cannot hold a global", where));
+  if (is_lds(variable) && variable.hasInitializer() &&
+      !isa<llvm::UndefValue>(variable.getInitializer())) {
+    reject(variable, "is in LDS, which cannot be initialised. Make its initializer poison, and "
+                     "store the values in the kernel.");
+  }
+}
+
+bool is_segment(unsigned where) {
+  return where == space::LOCAL_ADDRESS || where == space::PRIVATE_ADDRESS ||
+         where == space::REGION_ADDRESS;
+}
+
+void check_cast(const llvm::Value& value, const llvm::Function& place) {
+  const auto* cast = dyn_cast<llvm::AddrSpaceCastOperator>(&value);
+  if (cast == nullptr) return;
+  const unsigned from = cast->getSrcAddressSpace();
+  const unsigned to = cast->getDestAddressSpace();
+  const bool through_flat = (from == space::FLAT_ADDRESS || to == space::FLAT_ADDRESS) &&
+                            from != space::REGION_ADDRESS && to != space::REGION_ADDRESS;
+  if ((is_segment(from) || is_segment(to)) && !through_flat) {
+    reject(place, formatted("has an addrspacecast from address space {} to {}, which are separate "
+                            "memories. Only a flat pointer can reach LDS or private memory.",
+                            from, to));
+  }
+}
+
+/// Whether a value of one type, read as the other, would come from the wrong registers or bits.
+bool differ_in_kind(const llvm::Type* left, const llvm::Type* right) {
+  const bool whole_numbers = left->isIntOrPtrTy() && right->isIntOrPtrTy();
+  return left != right && !whole_numbers;
+}
+
+void check_call(const llvm::CallBase& call, const llvm::Function& place) {
+  const auto* callee =
+      dyn_cast<llvm::Function>(call.getCalledOperand()->stripPointerCastsAndAliases());
+  if (callee == nullptr || callee->isIntrinsic()) return;
+  const std::string name = in_quotes(callee->getName());
+  if (callee->getCallingConv() == llvm::CallingConv::AMDGPU_KERNEL) {
+    reject(place, formatted("calls the kernel {}, but a kernel can only be launched. Move the "
+                            "shared code into a plain function.",
+                            name));
+  }
+  if (callee->isDeclaration()) return;
+  if (call.getCallingConv() != callee->getCallingConv()) {
+    reject(place, formatted("calls {} with calling convention {}, but it is defined with {}", name,
+                            call.getCallingConv(), callee->getCallingConv()));
+  }
+  const llvm::FunctionType* used = call.getFunctionType();
+  const llvm::FunctionType* defined = callee->getFunctionType();
+  bool mismatch = used->getNumParams() < defined->getNumParams() ||
+                  (!call.use_empty() && differ_in_kind(call.getType(), callee->getReturnType()));
+  for (const auto [given, wanted] : llvm::zip(used->params(), defined->params()))
+    mismatch = mismatch || differ_in_kind(given, wanted);
+  if (mismatch) {
+    reject(place, formatted("calls {} with the signature {}, but it is defined as {}", name,
+                            printed(*used), printed(*defined)));
+  }
+}
+
+void check_intrinsic(const llvm::Function& intrinsic) {
+  const StringRef name = intrinsic.getName();
+  const bool unknown = intrinsic.getIntrinsicID() == llvm::Intrinsic::not_intrinsic;
+  if (!unknown && (!intrinsic.isTargetIntrinsic() || name.starts_with("llvm.amdgcn.") ||
+                   name.starts_with("llvm.r600.read.")))
+    return;
+  for (const llvm::Function* user : functions_using(intrinsic)) {
+    reject(*user, formatted("calls {}, {}", in_quotes(name),
+                            unknown ? "an unknown intrinsic. It may be misspelt, or come from a "
+                                      "newer LLVM."
+                                    : "an intrinsic of another architecture"));
+  }
+}
+
+class BodyChecker {
+public:
+  void check(const llvm::Function& function) {
+    if (function.hasGC()) reject(function, "names a garbage collector, which a GPU lacks");
+    for (const llvm::Instruction& instruction : llvm::instructions(function)) {
+      if (instruction.isEHPad() || isa<llvm::IndirectBrInst, llvm::InvokeInst>(instruction)) {
+        reject(function, formatted("uses {}, but a GPU has no exceptions or computed branches",
+                                   instruction.getOpcodeName()));
+      }
+      if (instruction.getType()->isScalableTy())
+        reject(function, "uses a scalable vector, which a GPU lacks");
+      check_cast(instruction, function);
+      if (const auto* call = dyn_cast<llvm::CallBase>(&instruction)) check_call(*call, function);
+      check_constants(instruction, function);
+    }
+  }
+
+private:
+  void check_constants(const llvm::User& user, const llvm::Function& place) {
+    for (const llvm::Value* operand : user.operands()) {
+      if (isa<llvm::BlockAddress>(operand))
+        reject(place, "takes a blockaddress, but a GPU has no computed branches");
+      if (!isa<llvm::ConstantExpr, llvm::ConstantAggregate>(operand)) continue;
+      if (!seen_.insert(operand).second) continue;
+      check_cast(*operand, place);
+      check_constants(*llvm::cast<llvm::User>(operand), place);
+    }
+  }
+
+  llvm::DenseSet<const llvm::Value*> seen_;
+};
+
+void check_kernel_name(const llvm::Function& kernel) {
+  const StringRef name = kernel.getName();
+  // The linker reads '@' as a symbol version, and LLVM gives the two prefixes meanings of its own.
+  if (name.empty() || name.contains('\0') || name.contains('@') || name.starts_with("\1") ||
+      name.starts_with(".L")) {
+    reject(kernel, "cannot be looked up by that name. A kernel's name is not empty, has no '@' or "
+                   "zero byte, and does not start with '.L' or '\\01'.");
+  }
+  if (kernel.getParent()->getNamedValue((name + ".kd").str()) != nullptr)
+    reject(kernel, "needs the symbol of its name plus '.kd' for its descriptor, but that is taken");
+}
+
+std::optional<std::array<std::uint32_t, 3>> required_block(const llvm::Function& kernel) {
+  const llvm::MDNode* node = kernel.getMetadata("reqd_work_group_size");
+  if (node == nullptr) return std::nullopt;
+  std::array<std::uint32_t, 3> block{};
+  for (unsigned i = 0; i < block.size() && node->getNumOperands() == block.size(); ++i) {
+    const auto* size = llvm::mdconst::dyn_extract_or_null<llvm::ConstantInt>(node->getOperand(i));
+    block[i] = size != nullptr ? size->getLimitedValue(limits::block_size + 1) : 0;
+  }
+  const std::uint32_t lanes = block[0] * block[1] * block[2];
+  if (lanes == 0 || lanes > limits::block_size) {
+    reject(kernel, formatted("has a reqd_work_group_size that is not a block size of 1 to {} "
+                             "work-items in three dimensions",
+                             limits::block_size));
+  }
+  return block;
+}
+
+/// LLVM ignores a range that it cannot meet.
+std::optional<std::uint32_t> max_block_size(const llvm::Function& kernel) {
+  const llvm::Attribute range = kernel.getFnAttribute("amdgpu-flat-work-group-size");
+  if (!range.isValid()) return std::nullopt;
+  const auto [first, second] = range.getValueAsString().split(',');
+  std::uint32_t least = 0;
+  std::uint32_t most = 0;
+  if (first.trim().getAsInteger(0, least) || second.trim().getAsInteger(0, most) || least == 0 ||
+      least > most || most > limits::block_size) {
+    reject(kernel, formatted("states the block size {} in amdgpu-flat-work-group-size, but that "
+                             "must be 'least,most' within 1 and {}",
+                             in_quotes(range.getValueAsString()), limits::block_size));
+  }
+  return most;
+}
+
+/// A type with its structs spelt out, since their names mean nothing outside the module.
+void spell(const llvm::Type& type, std::string& text) {
+  constexpr std::size_t longest = 1000;
+  if (text.size() > longest) {
+    text += "...";
+  } else if (type.isStructTy()) {
+    text += "{";
+    for (const auto [index, member] : llvm::enumerate(type.subtypes())) {
+      text += index == 0 ? " " : ", ";
+      spell(*member, text);
+      if (text.size() > longest) break;
+    }
+    text += " }";
+  } else if (type.isArrayTy()) {
+    text += formatted("[{} x ", type.getArrayNumElements());
+    spell(*type.getArrayElementType(), text);
+    text += "]";
+  } else {
+    text += type.isPointerTy() ? "ptr" : printed(type);
+  }
+}
+
+PlannedKernel describe_kernel(const llvm::Function& kernel) {
+  PlannedKernel planned{.name = kernel.getName().str(),
+                        .max_block_size = max_block_size(kernel),
+                        .required_block = required_block(kernel),
+                        .wave_size = stated_wave_size(kernel).value_or(0)};
+  if (const auto& block = planned.required_block;
+      block &&
+      (*block)[0] * (*block)[1] * (*block)[2] > planned.max_block_size.value_or(limits::block_size))
+    reject(kernel, "requires a block size above its own amdgpu-flat-work-group-size");
+  for (const llvm::Argument& argument : kernel.args()) {
+    if (argument.hasAttribute("amdgpu-hidden-argument")) continue;
+    const llvm::Type* type =
+        argument.hasByRefAttr() ? argument.getParamByRefType() : argument.getType();
+    spell(*type, planned.argument_types.emplace_back());
+  }
+  return planned;
+}
+
+[[noreturn]] void reject_without_kernels(const llvm::Module& module) {
+  for (const llvm::Function& function : module) {
+    if (function.isDeclaration()) continue;
+    if (function.getCallingConv() == llvm::CallingConv::PTX_Kernel)
+      throw CompileError("the input is NVPTX IR: it has a ptx_kernel, and no amdgpu_kernel");
+    throw CompileError(formatted("the module has no kernel. To launch {}, give it the calling "
+                                 "convention amdgpu_kernel.",
+                                 in_quotes(function.getName())));
+  }
+  throw CompileError("the module is empty: it defines no kernel");
+}
+
+}  // namespace
+
+void check_input(const llvm::Module& module) {
+  for (const llvm::GlobalIFunc& resolver : module.ifuncs())
+    reject(resolver, "is an ifunc, which no GPU loader resolves");
+  for (const llvm::GlobalVariable& variable : module.globals()) check_variable(variable);
+  BodyChecker bodies;
+  for (const llvm::Function& function : module) {
+    if (function.isIntrinsic())
+      check_intrinsic(function);
+    else
+      bodies.check(function);
+  }
+}
+
+std::vector<PlannedKernel> export_kernels(llvm::Module& module) {
+  std::vector<PlannedKernel> kernels;
+  for (llvm::Function& function : module) {
+    if (!is_kernel(function)) continue;
+    check_kernel_name(function);
+    kernels.push_back(describe_kernel(function));
+    const bool hidden = function.hasLocalLinkage() || function.hasHiddenVisibility();
+    function.setLinkage(llvm::GlobalValue::ExternalLinkage);
+    if (hidden) function.setVisibility(llvm::GlobalValue::ProtectedVisibility);
+  }
+  if (kernels.empty()) reject_without_kernels(module);
+  return kernels;
+}
+
+}  // namespace wavejit

@@ -1,0 +1,102 @@
+#include "codegen/optimise.h"
+
+#include "codegen/ir_queries.h"
+#include "codegen/libraries.h"
+
+#include <wavejit/error.h>
+
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Passes/StandardInstrumentations.h>
+#include <llvm/Target/TargetMachine.h>
+
+#include <array>
+
+namespace wavejit {
+namespace {
+
+llvm::PipelineTuningOptions tuning_for(unsigned level) {
+  llvm::PipelineTuningOptions tuning;
+  tuning.LoopVectorization = tuning.SLPVectorization = level > 1;
+  return tuning;
+}
+
+/// Instrumentation costs time on every pass, so it is there only if a function needs it.
+bool has_optnone(const llvm::Module& module) {
+  return llvm::any_of(module, [](const llvm::Function& function) { return function.hasOptNone(); });
+}
+
+/// A pass builder and the analyses that its passes need.
+struct Pipeline {
+  Pipeline(const llvm::Module& module, llvm::TargetMachine& machine, unsigned level)
+      : builder(&machine, tuning_for(level), std::nullopt,
+                has_optnone(module) ? &callbacks : nullptr) {
+    optnone.registerCallbacks(callbacks);
+    builder.registerModuleAnalyses(modules);
+    builder.registerCGSCCAnalyses(call_graph);
+    builder.registerFunctionAnalyses(functions);
+    builder.registerLoopAnalyses(loops);
+    builder.crossRegisterProxies(loops, functions, call_graph, modules);
+  }
+
+  template <class Manager>
+  Manager parse(std::string_view text) {
+    Manager passes;
+    if (llvm::Error error = builder.parsePassPipeline(passes, text))
+      throw CompileError(llvm::toString(std::move(error)));
+    return passes;
+  }
+
+  llvm::PassInstrumentationCallbacks callbacks;
+  llvm::OptNoneInstrumentation optnone{/*DebugLogging=*/false};
+  // The managers refer to each other, and must be destroyed in the reverse of this order.
+  llvm::LoopAnalysisManager loops;
+  llvm::FunctionAnalysisManager functions;
+  llvm::CGSCCAnalysisManager call_graph;
+  llvm::ModuleAnalysisManager modules;
+  llvm::PassBuilder builder;
+};
+
+bool attributor_has_run(const llvm::Function& function) {
+  return llvm::any_of(function.getAttributes().getFnAttrs(), [](const llvm::Attribute& attribute) {
+    return attribute.isStringAttribute() && attribute.getKindAsString().starts_with("amdgpu-no-");
+  });
+}
+
+void inline_library_code(llvm::Module& module, llvm::TargetMachine& machine) {
+  Pipeline pipeline(module, machine, 0);
+  auto fold_controls = pipeline.parse<llvm::FunctionPassManager>("sroa,sccp,simplifycfg");
+  for (llvm::Function& function : module) {
+    if (!is_library_code(function) || function.isDeclaration()) continue;
+    fold_controls.run(function, pipeline.functions);
+    if (!function.hasFnAttribute(llvm::Attribute::NoInline))
+      function.addFnAttr(llvm::Attribute::AlwaysInline);
+  }
+  pipeline.parse<llvm::ModulePassManager>("always-inline,globaldce").run(module, pipeline.modules);
+}
+
+}  // namespace
+
+void optimise(llvm::Module& module, llvm::TargetMachine& machine, unsigned level,
+              const std::function<void(llvm::PassBuilder&)>& extend) {
+  using Level = llvm::OptimizationLevel;
+  const std::array levels{Level::O0, Level::O1, Level::O2, Level::O3};
+  Pipeline pipeline(module, machine, level);
+  if (extend) extend(pipeline.builder);
+  pipeline.builder.buildPerModuleDefaultPipeline(levels.at(level)).run(module, pipeline.modules);
+}
+
+void finish_unoptimised(llvm::Module& module, llvm::TargetMachine& machine) {
+  if (llvm::any_of(module, is_library_code)) inline_library_code(module, machine);
+  // Without this each kernel asks for a hostcall buffer, and fails on a host without PCIe atomics.
+  const auto needs_attributor = [](const llvm::Function& function) {
+    return is_kernel(function) && !attributor_has_run(function);
+  };
+  if (llvm::any_of(module, needs_attributor)) run_passes(module, machine, "amdgpu-attributor");
+}
+
+void run_passes(llvm::Module& module, llvm::TargetMachine& machine, std::string_view pipeline) {
+  Pipeline passes(module, machine, 0);
+  passes.parse<llvm::ModulePassManager>(pipeline).run(module, passes.modules);
+}
+
+}  // namespace wavejit

@@ -1,0 +1,87 @@
+#include "codegen/plan.h"
+
+#include "codegen/input_checks.h"
+#include "codegen/ir_queries.h"
+#include "codegen/libraries.h"
+#include "codegen/llvm_setup.h"
+#include "codegen/math_calls.h"
+#include "codegen/optimise.h"
+#include "codegen/parse.h"
+#include "codegen/source.h"
+#include "codegen/split.h"
+#include "codegen/target_machine.h"
+#include "codegen/targeting.h"
+#include "codegen/unit_checks.h"
+#include "support/text.h"
+
+namespace wavejit {
+namespace {
+
+/// Formats are numbered through the whole module, so this cannot wait for the units' own O3.
+std::vector<std::string> bind_printf(llvm::Module& module, const TargetId& target,
+                                     Context& context) {
+  const llvm::Function* printf = module.getFunction("printf");
+  if (printf != nullptr && printf->isDeclaration() && !printf->use_empty()) {
+    run_passes(module, *BorrowedMachine(target, 3),
+               "function(sroa,early-cse),amdgpu-printf-runtime-binding");
+    context.throw_if_failed();
+  }
+  std::vector<std::string> formats;
+  if (const llvm::NamedMDNode* list = module.getNamedMetadata("llvm.printf.fmts")) {
+    for (const llvm::MDNode* node : list->operands()) {
+      if (node->getNumOperands() == 0) continue;
+      const auto* format = llvm::dyn_cast_or_null<llvm::MDString>(node->getOperand(0));
+      if (format == nullptr) throw ParseError("llvm.printf.fmts must list strings");
+      formats.push_back(format->getString().str());
+    }
+  }
+  return formats;
+}
+
+/// Lets O3 drop and specialise what the host has no reason to look up.
+void internalise_support_code(llvm::Module& module) {
+  for (llvm::Function& function : module)
+    if (is_library_code(function) && !is_kernel(function) && !function.isDeclaration())
+      function.setLinkage(llvm::GlobalValue::InternalLinkage);
+  for (llvm::GlobalVariable& variable : module.globals())
+    if (variable.getName().starts_with("__oclc_") && variable.hasInitializer())
+      variable.setLinkage(llvm::GlobalValue::InternalLinkage);
+}
+
+Plan plan_module(std::string_view input, const PlanOptions& options,
+                 const DeviceLibraries& libraries, bool& parsed) {
+  Context context;
+  const auto module = parse_module(input, context);
+  parsed = true;
+  Plan plan{.target = choose_target(*module, options)};
+  apply_target(*module, plan.target, options);
+  if (!options.link.empty()) link_user_libraries(*module, plan.target, options, context);
+  plan.kernels = export_kernels(*module);
+  lower_math_intrinsics(*module);
+  plan.printf_formats = bind_printf(*module, plan.target, context);
+  link_device_libraries(*module, plan.target, libraries, context);
+  check_input(*module);
+  internalise_support_code(*module);
+  mark_undefined_variables(*module);
+  plan.units = make_units(*module, options.split);
+  plan.warnings = std::move(context.warnings);
+  return plan;
+}
+
+}  // namespace
+
+Plan make_plan(std::string_view input, const PlanOptions& options,
+               const DeviceLibraries& libraries) {
+  Plan plan;
+  bool parsed = false;
+  try {
+    guarded([&] { plan = plan_module(input, options, libraries, parsed); });
+  } catch (const FatalError& error) {
+    if (parsed) throw CompileError(formatted("LLVM gave up on the module: {}", error.what()));
+    throw ParseError(
+        formatted("the {} is damaged: {}", is_bitcode(input) ? "bitcode" : "IR", error.what()));
+  }
+  return plan;
+}
+
+}  // namespace wavejit

@@ -1,0 +1,36 @@
+#include "jit/service.h"
+
+#include <wavejit/compiler.h>
+
+namespace wavejit {
+
+Compiler::Compiler(const CompilerOptions& options) : service_(detail::Service::create(options)) {}
+
+CodeObject Compiler::compile(std::string_view ir, const CompileOptions& options) const {
+  return service_->compile(ir, service_->request_for(ir, options));
+}
+
+CompileFuture Compiler::compile_async(std::string ir, CompileOptions options) const {
+  std::vector<CompileRequest> batch;
+  batch.push_back({std::move(ir), std::move(options)});
+  return compile_many(std::move(batch)).front();
+}
+
+std::vector<CompileFuture> Compiler::compile_many(std::vector<CompileRequest> batch) const {
+  return service_->compile_many(std::move(batch));
+}
+
+std::vector<std::string> Compiler::kernel_names(std::string_view ir,
+                                                const CompileOptions& options) const {
+  const auto request = service_->request_for(ir, options);
+  std::vector<std::string> names;
+  service_->run_now(options.name, [&] {
+    const auto plan = service_->engine().plan(ir, *request, /*keep=*/true);
+    for (const PlannedKernel& kernel : plan->kernels) names.push_back(kernel.name);
+  });
+  return names;
+}
+
+std::string_view version() { return WAVEJIT_VERSION; }
+
+}  // namespace wavejit

@@ -1,0 +1,54 @@
+#include "jit/failure.h"
+
+#include "support/text.h"
+
+#include <new>
+
+namespace wavejit {
+
+Failure current_failure() {
+  try {
+    throw;
+  } catch (const ParseError& error) {
+    return {error.kind(), error.what(), error.kernel(), error.line(), error.column()};
+  } catch (const WorkerError& error) {
+    return {error.kind(), error.what(), error.kernel(), 0, 0, error.reproducer()};
+  } catch (const Error& error) {
+    return {error.kind(), error.what(), error.kernel()};
+  } catch (const std::bad_alloc&) {
+    return {ErrorKind::limit, "out of memory"};
+  } catch (const std::exception& error) {
+    return {ErrorKind::compile, formatted("internal error: {}", error.what())};
+  }
+}
+
+void rethrow(const Failure& failure) {
+  const auto& [kind, message, kernel, line, column, reproducer] = failure;
+  switch (kind) {
+  case ErrorKind::option: throw OptionError(message, kernel);
+  case ErrorKind::parse: throw ParseError(message, line, column, kernel);
+  case ErrorKind::link: throw LinkError(message, kernel);
+  case ErrorKind::limit: throw LimitError(message, kernel);
+  case ErrorKind::worker: throw WorkerError(message, reproducer, kernel);
+  case ErrorKind::cancelled: throw CancelledError(message, kernel);
+  case ErrorKind::io: throw IoError(message, kernel);
+  default: throw CompileError(message, kernel);
+  }
+}
+
+std::exception_ptr to_exception(const Failure& failure, std::string_view input_name) {
+  Failure named = failure;
+  if (failure.line != 0) {
+    named.message = formatted("{}:{}:{}: {}", input_name.empty() ? "<input>" : input_name,
+                              failure.line, failure.column, failure.message);
+  } else if (!input_name.empty()) {
+    named.message = formatted("{}: {}", input_name, failure.message);
+  }
+  try {
+    rethrow(named);
+  } catch (const Error&) {
+    return std::current_exception();
+  }
+}
+
+}  // namespace wavejit

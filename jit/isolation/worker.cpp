@@ -1,0 +1,84 @@
+// The worker's side.
+#include "codegen/llvm_setup.h"
+#include "jit/isolation/channel.h"
+#include "jit/isolation/protocol.h"
+#include "support/build_id.h"
+#include "support/files.h"
+#include "support/thread_pool.h"
+
+#include <wavejit/export.h>
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdlib>
+
+namespace wavejit::isolation {
+namespace {
+
+template <class Result>
+std::string done(const Result& result) {
+  return wire::encode(std::tuple<Status, const Result&>(Status::done, result));
+}
+
+void serve() {
+  const Wait wait = [](short events) {
+    pollfd socket{worker_socket, events, 0};
+    poll(&socket, 1, -1);
+  };
+  if (!send_message(worker_socket, build_id(), wait)) return;
+  initialize_llvm();
+  while (const auto request = receive_message(worker_socket, wait))
+    if (!send_message(worker_socket, answer(*request), wait)) return;
+}
+
+/// A fork of the parent may hold the socket open, so the parent itself is watched too. The signal
+/// that the kernel offers for this would come when the spawning thread ends, not its process.
+void wait_for_parent_to_go(pid_t parent) {
+  const Descriptor process(static_cast<int>(syscall(SYS_pidfd_open, parent, 0)));
+  std::array<pollfd, 2> watched{{{worker_socket, POLLRDHUP, 0}, {process.get(), POLLIN, 0}}};
+  constexpr int without_pidfd_ms = 200;
+  while (getppid() == parent &&
+         poll(watched.data(), watched.size(), process ? -1 : without_pidfd_ms) <= 0) {
+  }
+}
+
+}  // namespace
+
+std::string answer(std::string_view request) {
+  try {
+    wire::Reader reader(request);
+    switch (reader.next<Operation>()) {
+    case Operation::plan: return done(std::apply(make_plan, reader.next<PlanArguments>()));
+    case Operation::compile: return done(compile_unit(reader.next<UnitRequest>()));
+    case Operation::link: return done(link_objects(reader.next<LinkRequest>()));
+    }
+    throw ParseError("the request names no stage");
+  } catch (const std::exception&) {
+    return wire::encode(std::tuple(Status::failed, current_failure()));
+  }
+}
+
+}  // namespace wavejit::isolation
+
+/// Not part of the API: it takes the whole process over.
+extern "C" WAVEJIT_API int wavejit_internal_worker_main() {
+  using namespace wavejit;
+  const pid_t parent = getppid();
+  const rlimit no_core_dumps{0, 0};
+  setrlimit(RLIMIT_CORE, &no_core_dumps);
+  // If the machine runs out of memory, the kernel should take a worker and not the host.
+  write_all(Descriptor(open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC)).get(), "1000");
+
+  ThreadPool pool(1);
+  pool.submit({}, [] {
+    isolation::serve();
+    std::_Exit(0);
+  });
+  isolation::wait_for_parent_to_go(parent);
+  std::_Exit(0);
+}

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "codegen/plan.h"
+#include "codegen/unit.h"
+#include "jit/settings.h"
+#include "support/hash.h"
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace wavejit {
+
+/// A caller's options, checked and sorted by the stage that they affect, and the keys that follow.
+struct Request {
+  std::string name;
+  SpillPolicy spills = SpillPolicy::warn;
+  PlanOptions plan;
+  UnitOptions unit;
+  std::vector<std::string> only;  ///< Sorted.
+
+  Key plan_key;    ///< Covers the input, `plan`, the device libraries and this build.
+  Key module_key;  ///< Covers that, `unit` and `only`.
+};
+
+/// Throws `OptionError` or `LimitError`. `libraries` is the hash of the device libraries.
+Request make_request(std::string_view input, const CompileOptions& options,
+                     std::string_view default_arch, const Settings& settings, const Key& libraries);
+
+/// Library code is part of a unit's text by now, so the libraries need no place in its key.
+Key unit_key(const TargetId& target, const UnitOptions& options, std::string_view text);
+
+}  // namespace wavejit

@@ -1,0 +1,122 @@
+#include "jit/settings.h"
+
+#include "codegen/limits.h"
+#include "jit/device_libraries.h"
+#include "support/cores.h"
+#include "support/environment.h"
+#include "support/text.h"
+
+#include <wavejit/error.h>
+
+#include <llvm/ADT/StringExtras.h>
+
+namespace wavejit {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+
+constexpr unsigned most_jobs = 4096;
+
+/// A path from an option or else from its variable, and the name to blame it on.
+struct ChosenPath {
+  fs::path path;
+  std::string_view source;
+};
+
+ChosenPath choose_path(const std::optional<fs::path>& option, std::string_view option_name,
+                       const char* variable) {
+  const fs::path path = option ? *option : fs::path(environment_variable(variable).value_or(""));
+  std::error_code error;
+  return {path.empty() ? path : fs::absolute(path, error), option ? option_name : variable};
+}
+
+/// Whether the folder exists, or nothing is in the way of making it.
+bool can_be_folder(fs::path path) {
+  std::error_code error;
+  while (!fs::exists(path, error) && path.has_relative_path()) path = path.parent_path();
+  return fs::is_directory(path, error);
+}
+
+DumpSettings dump_settings(const CompilerOptions& options) {
+  const std::string list = options.dump.value_or(environment_variable("WAVEJIT_DUMP").value_or(""));
+  DumpSettings dumps;
+  const std::array<std::pair<llvm::StringRef, bool*>, 6> kinds{{{"input", &dumps.input},
+                                                                {"opt", &dumps.opt},
+                                                                {"gcn", &dumps.gcn},
+                                                                {"hsaco", &dumps.hsaco},
+                                                                {"split", &dumps.split},
+                                                                {"remarks", &dumps.remarks}}};
+  for (const llvm::StringRef entry : llvm::split(list, ',')) {
+    const std::string word = entry.trim().lower();
+    bool known = word.empty() || word == "hash-names";
+    dumps.hash_names = dumps.hash_names || word == "hash-names";
+    for (const auto& [name, wanted] : kinds)
+      if (word == name || word == "all") known = *wanted = true;
+    if (!known) {
+      reject_variable(options.dump ? "dump" : "WAVEJIT_DUMP", list,
+                      "a comma list of input, opt, gcn, hsaco, split, remarks, all and hash-names");
+    }
+  }
+  if (list.empty()) return dumps;
+  const ChosenPath folder = choose_path(options.dump_dir, "dump_dir", "WAVEJIT_DUMP_DIR");
+  std::error_code error;
+  dumps.folder = folder.path.empty() ? fs::absolute("wavejit-dumps", error) : folder.path;
+  if (!can_be_folder(dumps.folder))
+    reject_variable(folder.source, dumps.folder.string(), "a folder");
+  return dumps;
+}
+
+std::optional<IsolationSettings> isolation_settings(const CompilerOptions& options,
+                                                    const DumpSettings& dumps) {
+  if (!options.isolate && !options.timeout && !options.memory_limit) return std::nullopt;
+  const IsolationSettings defaults{10min, std::uint64_t{8} << 30U};
+  IsolationSettings isolation{options.timeout.value_or(defaults.timeout),
+                              options.memory_limit.value_or(defaults.memory_limit), dumps.folder};
+  if (isolation.timeout <= 0ms) throw OptionError("timeout must be above zero");
+  if (isolation.memory_limit == 0) throw OptionError("memory_limit must be above zero");
+  constexpr std::chrono::milliseconds longest = 24h * 365;  // keeps a deadline from overflowing
+  isolation.timeout = std::min(isolation.timeout, longest);
+  if (isolation.reproducer_folder.empty())
+    isolation.reproducer_folder = choose_path(options.dump_dir, "", "WAVEJIT_DUMP_DIR").path;
+  if (isolation.reproducer_folder.empty())
+    isolation.reproducer_folder = environment_variable("TMPDIR").value_or("/tmp");
+  return isolation;
+}
+
+}  // namespace
+
+Settings resolve_settings(const CompilerOptions& options) {
+  Settings settings{.cache = options.cache, .memory_cache_max_size = options.memory_cache_max_size};
+  if (options.jobs && (*options.jobs == 0 || *options.jobs > most_jobs))
+    throw OptionError(formatted("jobs is {}, but must be from 1 to {}", *options.jobs, most_jobs));
+  const auto jobs = options.jobs ? options.jobs : number_variable("WAVEJIT_JOBS", 1, most_jobs);
+  settings.jobs = jobs ? *jobs : usable_cores();
+  settings.interleave = number_variable("WAVEJIT_INTERLEAVE", 0, limits::interleave);
+
+  std::error_code error;
+  const ChosenPath libraries =
+      choose_path(options.device_libs, "device_libs", "WAVEJIT_DEVICE_LIBS");
+  if (!libraries.path.empty() && !fs::is_directory(libraries.path, error))
+    reject_variable(libraries.source, libraries.path.string(), "the folder of ocml.bc and ockl.bc");
+  settings.device_library_folders =
+      libraries.path.empty() ? usual_device_library_folders() : std::vector{libraries.path};
+
+  settings.dumps = dump_settings(options);
+  settings.isolation = isolation_settings(options, settings.dumps);
+
+  const ChosenPath edits =
+      choose_path(options.override_dir, "override_dir", "WAVEJIT_OVERRIDE_DIR");
+  if (!edits.path.empty() && !fs::is_directory(edits.path, error))
+    reject_variable(edits.source, edits.path.string(), "a folder that exists");
+  settings.override_dir = edits.path;
+
+  const ChosenPath trace = choose_path(options.trace, "trace", "WAVEJIT_TRACE");
+  if (!trace.path.empty() &&
+      (fs::is_directory(trace.path, error) || !can_be_folder(trace.path.parent_path())))
+    reject_variable(trace.source, trace.path.string(), "a file that can be written");
+  settings.trace = trace.path;
+  return settings;
+}
+
+}  // namespace wavejit

@@ -1,0 +1,88 @@
+#include "jit/unit_job.h"
+
+#include "codegen/limits.h"
+#include "support/files.h"
+
+namespace wavejit {
+
+std::optional<UnitOutcome> decode_unit(const Cache::Hit& hit) {
+  try {
+    return UnitOutcome{.result = {.object = wire::decode<UnitObject>(*hit.value)}, .hit = hit.tier};
+  } catch (const ParseError&) {
+    return std::nullopt;
+  }
+}
+
+void UnitJob::operator()() {
+  if (!engine->unit_flights.still_wanted(*flight)) return;
+  std::optional<UnitOutcome> outcome;
+  try {
+    outcome = produce();
+  } catch (const std::exception&) {
+    outcome = {.failure = current_failure()};
+  }
+  if (outcome) {
+    engine->unit_flights.finish(*flight, *outcome);
+    return;
+  }
+  constexpr std::chrono::milliseconds longest_pause{40};
+  pause = std::min(2 * pause, longest_pause);
+  engine->pool.submit_after(pause, priority_of(Step::retry, false, 0), *this);
+}
+
+std::optional<UnitOutcome> UnitJob::produce() const {
+  if (edit) return UnitOutcome{.result = compile_edited(*edit)};
+  if (!engine->settings.cache) return UnitOutcome{.result = compile()};
+
+  const std::unique_ptr<Lease> lease = engine->cache.try_lease(key);
+  const auto hit = engine->cache.get(key);
+  std::optional<UnitOutcome> outcome = hit ? decode_unit(*hit) : std::nullopt;
+  if (outcome) {
+    // No cache holds listings. Output is deterministic, so a fresh compile describes the hit.
+    if (engine->settings.dumps.wants_listings()) outcome->result = compile();
+    return outcome;
+  }
+  if (!lease) return std::nullopt;
+  outcome = {.result = compile()};
+  engine->cache.put(key, std::make_shared<const std::string>(wire::encode(outcome->result.object)));
+  return outcome;
+}
+
+UnitResult UnitJob::compile() const {
+  const Stopwatch watch;
+  const bool listings = engine->settings.dumps.wants_listings();
+  UnitResult result =
+      engine->stages->compile({plan->target, options, unit->ir, UnitForm::planned,
+                               listings ? UnitProduct::object_and_listings : UnitProduct::object});
+  const std::string_view subject = unit->kernels.empty() ? unit->reason : unit->kernels.front();
+  const auto optimised =
+      watch.start() + std::chrono::duration_cast<Clock::duration>(
+                          std::chrono::duration<double, std::milli>(result.optimise_ms));
+  engine->trace.add("optimise", subject, watch.start(), result.optimise_ms);
+  engine->trace.add("emit", subject, optimised, result.emit_ms);
+  if (listings) engine->dumps.unit(unit_stem(*unit, key), result.listings);
+  return result;
+}
+
+UnitResult UnitJob::compile_edited(const EditedDump& dump) const {
+  const Settings& settings = engine->settings;
+  std::error_code ignored;
+  const bool listings =
+      settings.dumps.wants_listings() &&
+      !std::filesystem::equivalent(settings.dumps.folder, settings.override_dir, ignored);
+  try {
+    UnitResult result = engine->stages->compile(
+        {plan->target, options, read_file(dump.path, limits::input_bytes), dump.form,
+         listings ? UnitProduct::object_and_listings : UnitProduct::object});
+    result.object.warnings.push_back(
+        formatted("using the edited dump {} in place of the compiled code (WAVEJIT_OVERRIDE_DIR)",
+                  in_quotes(dump.path.string())));
+    if (listings) engine->dumps.unit(dump.path.stem().stem().string(), result.listings);
+    return result;
+  } catch (const ParseError& error) {
+    throw ParseError(formatted("in the edited dump {}:{}:{}: {}", dump.path.string(), error.line(),
+                               error.column(), error.what()));
+  }
+}
+
+}  // namespace wavejit

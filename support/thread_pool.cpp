@@ -1,0 +1,150 @@
+#include "support/thread_pool.h"
+
+#include <wavejit/error.h>
+
+#include <array>
+#include <cfenv>
+#include <csignal>
+#include <future>
+#include <memory>
+
+namespace wavejit {
+namespace {
+
+thread_local const ThreadPool* current_pool = nullptr;
+
+/// Lets a host's own SIGSEGV handler run even if this thread overflows its stack.
+class SignalStack {
+public:
+  SignalStack() {
+    const stack_t stack{.ss_sp = memory_.get(), .ss_flags = 0, .ss_size = size};
+    sigaltstack(&stack, &previous_);
+  }
+  SignalStack(const SignalStack&) = delete;
+  SignalStack& operator=(const SignalStack&) = delete;
+  ~SignalStack() { sigaltstack(&previous_, nullptr); }
+
+private:
+  static constexpr std::size_t size = 1U << 16U;
+  using Memory = std::array<char, size>;
+  std::unique_ptr<Memory> memory_ = std::make_unique_for_overwrite<Memory>();
+  stack_t previous_{};
+};
+
+/// All signals but those of a fault, which only the thread at fault can take.
+sigset_t signals_for_the_host() {
+  sigset_t signals;
+  sigfillset(&signals);
+  for (const int own : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGSYS, SIGPROF})
+    sigdelset(&signals, own);
+  return signals;
+}
+
+}  // namespace
+
+ThreadPool::~ThreadPool() {
+  std::unique_lock lock(mutex_);
+  stopping_ = true;
+  wake_.notify_all();
+  // A task that is still running may add a thread.
+  for (std::size_t i = 0; i < threads_.size(); ++i) {  // NOLINT(modernize-loop-convert)
+    const pthread_t thread = threads_[i];
+    lock.unlock();
+    pthread_join(thread, nullptr);
+    lock.lock();
+  }
+}
+
+bool ThreadPool::on_pool_thread() { return current_pool != nullptr; }
+
+void ThreadPool::submit(Priority priority, Task task) {
+  std::vector<std::pair<Priority, Task>> tasks;
+  tasks.emplace_back(priority, std::move(task));
+  submit(std::move(tasks));
+}
+
+void ThreadPool::submit(std::vector<std::pair<Priority, Task>> tasks) {
+  const std::scoped_lock lock(mutex_);
+  // A task's own thread is about to be free, and its caches are warm.
+  const std::size_t own = current_pool == this && !tasks.empty() ? 1 : 0;
+  const std::size_t wanted = busy_ + ready_.size() + tasks.size() - own;
+  while (threads_.size() < std::min<std::size_t>(wanted, size_) && add_thread()) {
+  }
+  if (threads_.empty() && !tasks.empty())
+    throw LimitError("cannot start a thread: this process is at its limit of threads or memory");
+  for (auto& [priority, task] : tasks) ready_.emplace(priority, std::move(task));
+  for (std::size_t i = own; i < std::min(ready_.size(), threads_.size() + own); ++i)
+    wake_.notify_one();
+}
+
+void ThreadPool::submit_after(Clock::duration delay, Priority priority, Task task) {
+  const std::scoped_lock lock(mutex_);
+  delayed_.emplace(Clock::now() + delay, std::pair(priority, std::move(task)));
+  wake_.notify_one();
+}
+
+void ThreadPool::run(Priority priority, const std::function<void()>& work) {
+  if (on_pool_thread()) {
+    work();
+    return;
+  }
+  auto task = std::make_shared<std::packaged_task<void()>>(work);
+  std::future<void> done = task->get_future();
+  submit(priority, [task] { (*task)(); });
+  done.get();
+}
+
+bool ThreadPool::add_thread() {
+  const sigset_t blocked = signals_for_the_host();
+  sigset_t previous;
+  pthread_sigmask(SIG_SETMASK, &blocked, &previous);
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_t thread{};
+  bool started = false;
+  // Only the pages that get used cost memory. The smaller size is for a tight `ulimit -v`.
+  for (const std::size_t mebibytes : {256, 16}) {
+    pthread_attr_setstacksize(&attributes, mebibytes << 20U);
+    started = started || pthread_create(&thread, &attributes, start, this) == 0;
+  }
+  pthread_attr_destroy(&attributes);
+  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
+  if (started) threads_.push_back(thread);
+  return started;
+}
+
+void* ThreadPool::start(void* pool) {
+  pthread_setname_np(pthread_self(), "wavejit");
+  // LLVM folds constants with the host's arithmetic, whose modes the host may have changed.
+  std::fesetenv(FE_DFL_ENV);
+  const SignalStack stack;
+  static_cast<ThreadPool*>(pool)->serve();
+  return nullptr;
+}
+
+void ThreadPool::serve() {
+  current_pool = this;
+  std::unique_lock lock(mutex_);
+  while (true) {
+    while (!delayed_.empty() && delayed_.begin()->first <= Clock::now())
+      ready_.insert(std::move(delayed_.extract(delayed_.begin()).mapped()));
+    if (!ready_.empty()) {
+      Task task = std::move(ready_.extract(ready_.begin()).mapped());
+      ++busy_;
+      lock.unlock();
+      std::exchange(task, nullptr)();
+      lock.lock();
+      --busy_;
+    } else if (!delayed_.empty()) {
+      const Clock::time_point next = delayed_.begin()->first;
+      wake_.wait_until(lock, next);
+    } else if (stopping_ && busy_ == 0) {
+      wake_.notify_all();
+      return;
+    } else {
+      wake_.wait(lock);
+    }
+  }
+}
+
+}  // namespace wavejit
