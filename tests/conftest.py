@@ -1,6 +1,8 @@
 """What every Python test shares: the build under test, and a cache of its own."""
 
 import os
+import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -11,7 +13,9 @@ BUILD = Path(os.environ.get("WAVEJIT_BUILD_DIR", ROOT / "build")).resolve()
 
 # The build lays the Python package out there. Child processes must find it too.
 sys.path.insert(0, str(BUILD / "python"))
-os.environ["PYTHONPATH"] = str(BUILD / "python")
+os.environ["PYTHONPATH"] = os.pathsep.join(
+    filter(None, [str(BUILD / "python"), os.environ.get("PYTHONPATH")])
+)
 
 # A developer's own settings must not reach the code under test.
 for variable in [name for name in os.environ if name.startswith("WAVEJIT_")]:
@@ -57,3 +61,33 @@ def cache_dir(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("cache")
     monkeypatch.setenv("WAVEJIT_CACHE_DIR", str(folder))
     return folder
+
+
+@pytest.fixture(scope="session")
+def cli(wavejit_binary):
+    """Runs the command, and expects an exit status."""
+
+    def run(*words, status=0, **keywords):
+        keywords = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "timeout": 120} | keywords
+        done = subprocess.run([wavejit_binary, *map(str, words)], **keywords)
+        done.stderr = (done.stderr or b"").decode(errors="replace")
+        assert done.returncode == status, done.stderr
+        return done
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def saxpy(corpus):
+    return corpus / "clang/saxpy.gfx942.ll"
+
+
+@pytest.fixture(scope="session")
+def llvm_tool():
+    """Runs one of LLVM's own programs, and returns what it printed."""
+
+    def run(name, *words):
+        command = [shutil.which(f"{name}-22") or name, *map(str, words)]
+        return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+    return run

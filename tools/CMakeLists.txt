@@ -1,0 +1,13 @@
+find_package(CLI11 CONFIG QUIET)
+if(NOT CLI11_FOUND)
+  message(FATAL_ERROR "The wavejit command needs CLI11 (Debian: libcli11-dev). "
+                      "For the library alone, set WAVEJIT_BUILD_TOOLS=OFF.")
+endif()
+
+add_executable(wavejit_cli
+  cache.cpp command_line.cpp compile.cpp console.cpp files.cpp inspect.cpp main.cpp npy.cpp
+  signals.cpp values.cpp)
+set_target_properties(wavejit_cli PROPERTIES OUTPUT_NAME wavejit)
+target_include_directories(wavejit_cli PRIVATE "${PROJECT_SOURCE_DIR}")
+target_link_libraries(wavejit_cli PRIVATE wavejit CLI11::CLI11)
+add_dependencies(wavejit_cli wavejit_worker)

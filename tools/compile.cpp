@@ -1,0 +1,198 @@
+#include "tools/commands.h"
+#include "tools/console.h"
+#include "tools/files.h"
+#include "tools/signals.h"
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <map>
+#include <set>
+
+namespace wavejit::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// One input, on its way to one output file.
+struct Item {
+  std::string input;
+  fs::path output;
+  std::vector<CodeObject> results;  // one for each target
+  bool failed = false;
+};
+
+bool is_folder(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_directory(path, ignored);
+}
+
+bool writes_to_folder(const CompileCommand& command) {
+  const std::string& output = command.flags.output;
+  return command.inputs.size() > 1 || output.ends_with('/') || (output != "-" && is_folder(output));
+}
+
+/// In a folder, `a/k.ll` and `b/k.bc` become `k.hsaco` and `k-2.hsaco`.
+std::vector<Item> plan(const CompileCommand& command) {
+  const fs::path output = command.flags.output;
+  if (!writes_to_folder(command)) return {{.input = command.inputs.front(), .output = output}};
+  if (output == "-") throw UsageError("with several inputs, -o names a folder");
+  if (identity_of(output) && !is_folder(output))
+    throw IoError("'" + output.string() + "' is a file, but several inputs need a folder");
+
+  const char* extension = command.archs.size() > 1 ? ".hipfb" : ".hsaco";
+  std::vector<Item> items;
+  std::set<std::string> taken;
+  std::map<std::string, unsigned> repeats;
+  for (const std::string& input : command.inputs) {
+    const std::string stem = input == "-" ? "stdin" : fs::path(input).stem().string();
+    std::string name = stem;
+    while (!taken.insert(name).second) name = stem + "-" + std::to_string(++repeats[stem] + 1);
+    items.push_back({.input = input, .output = output / (name + extension)});
+  }
+  return items;
+}
+
+void refuse_to_overwrite_inputs(const CompileCommand& command, const std::vector<Item>& items) {
+  std::set<FileIdentity> inputs;
+  for (const auto* paths : {&command.inputs, &command.flags.link})
+    for (const std::string& path : *paths)
+      if (const auto identity = identity_of(path)) inputs.insert(*identity);
+  for (const Item& item : items) {
+    const auto identity = identity_of(item.output);
+    if (identity && inputs.contains(*identity) && fs::is_regular_file(item.output))
+      throw IoError("the output '" + item.output.string() + "' would overwrite an input");
+  }
+}
+
+void report_failure(Item& item, const std::string& message) {
+  const std::string name = input_name(item.input);
+  const bool named =
+      message.starts_with(name + ":") || message.find("'" + name + "'") != message.npos;
+  print_error(named ? message : name + ": " + message);
+  item.failed = true;
+}
+
+/// One request for each target of each input that can be read.
+std::vector<CompileRequest> read_requests(const CompileCommand& command, std::vector<Item>& items) {
+  CompileOptions options = compile_options(command.flags);
+  std::vector<CompileRequest> requests;
+  for (Item& item : items) {
+    try {
+      std::string ir = read_input(item.input);
+      options.name = input_name(item.input);
+      for (const std::string& arch : command.archs) {
+        options.arch = arch;
+        requests.push_back({.options = options});
+        if (&arch != &command.archs.back()) requests.back().ir = ir;
+      }
+      requests.back().ir = std::move(ir);
+    } catch (const Error& error) {
+      report_failure(item, error.what());
+    }
+  }
+  return requests;
+}
+
+void collect(Item& item, std::span<const CompileFuture> targets) {
+  std::set<std::string> messages;  // a syntax error is the same for every target
+  for (const CompileFuture& target : targets) {
+    try {
+      CodeObject code = target.get();
+      if (std::ranges::count(item.results, code.arch(), &CodeObject::arch) == 0)
+        item.results.push_back(std::move(code));
+    } catch (const Error& error) {
+      if (messages.insert(error.what()).second) report_failure(item, error.what());
+    }
+  }
+}
+
+void compile_all(const Compiler& compiler, const CompileCommand& command,
+                 std::vector<Item>& items) {
+  const auto futures = compiler.compile_many(read_requests(command, items));
+  if (futures.size() > 1) {
+    start_progress(futures.size());
+    for (const CompileFuture& future : futures) future.on_ready(advance_progress);
+  }
+  std::span<const CompileFuture> rest = futures;
+  for (Item& item : items) {
+    if (item.failed) continue;
+    collect(item, rest.first(command.archs.size()));
+    rest = rest.subspan(command.archs.size());
+  }
+  end_progress();
+}
+
+}  // namespace
+
+CompileOptions compile_options(const CompileFlags& flags) {
+  CompileOptions options = flags.options;
+  for (const std::string& path : flags.link)
+    options.link.push_back({.name = input_name(path), .ir = read_input(path)});
+  return options;
+}
+
+Compiler make_compiler(const CompileFlags& flags) {
+  set_crash_advice(" while compiling. With --isolate, a crash costs only the input that caused it, "
+                   "and leaves a reproducer.");
+  CompilerOptions options = flags.compiler;
+  options.log = console_log();
+  return Compiler(options);
+}
+
+std::string describe(const CodeObject& code, const CompileFlags& flags, const std::string& input,
+                     const std::string& output) {
+  if (flags.json) {
+    std::string json = code.to_json();
+    json.resize(json.rfind('}'));
+    json += ", \"input\": " + json_string(input);
+    return json + ", \"output\": " + (output.empty() ? "null" : json_string(output)) + "}\n";
+  }
+  if (!flags.report) return "";
+  std::string title = input_name(input) + " for " + code.arch();
+  if (const CompileReport* report = code.report()) {
+    std::array<char, 32> time{};
+    static_cast<void>(
+        std::snprintf(time.data(), time.size(), "%.1f", report->timings_ms.at("total")));
+    title += ": " + std::to_string(report->compiled_kernels.size()) + " of " +
+             std::to_string(code.kernels().size()) + " kernels compiled in " + time.data() +
+             " ms, cache: " + std::string(to_string(report->cache));
+  }
+  return title + "\n" + code.to_table(use_colour());
+}
+
+int execute(const CompileCommand& command) {
+  std::vector<Item> items = plan(command);
+  refuse_to_overwrite_inputs(command, items);
+  const Compiler compiler = make_compiler(command.flags);
+  compile_all(compiler, command, items);
+
+  const auto failures = std::ranges::count(items, true, &Item::failed);
+  if (std::cmp_equal(failures, items.size())) return 1;
+  // A failed command leaves earlier results alone, so that old and new never mix.
+  const fs::path output = command.flags.output;
+  const bool save = failures == 0 || !is_folder(output) || fs::is_empty(output);
+  if (writes_to_folder(command)) make_folder(output);
+
+  Outputs outputs;
+  std::string text;
+  for (const Item& item : items) {
+    if (item.failed) continue;
+    if (save && command.archs.size() > 1)
+      throw UsageError("give one --arch");
+    else if (save)
+      outputs.add(item.output, item.results.front().bytes());
+    for (const CodeObject& code : item.results)
+      text += describe(code, command.flags, item.input, save ? item.output.string() : "");
+  }
+  print(text);
+  outputs.commit();
+  if (failures == 0) return 0;
+  print_error(std::to_string(failures) + " of " + std::to_string(items.size()) +
+              " inputs failed; " +
+              (save ? "the others are in '" + output.string() + "'"
+                    : "'" + output.string() + "' is left as it was"));
+  return 1;
+}
+
+}  // namespace wavejit::cli
