@@ -10,6 +10,7 @@
 #include <span>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 namespace wavejit {
@@ -56,10 +57,10 @@ public:
   /// 255. A pointer parameter takes no number.
   template <std::integral T>
   static Argument number(T value) {
-    if constexpr (std::is_signed_v<T>)
-      return whole_number(static_cast<std::uint64_t>(std::int64_t{value}), value < 0);
-    else
-      return whole_number(value, false);
+    static_assert(sizeof(T) <= sizeof(std::uint64_t));
+    const auto bits = static_cast<std::uint64_t>(+value);
+    const bool negative = std::cmp_less(+value, 0);
+    return whole_number(negative ? -bits : bits, negative);
   }
   /// Fits only a floating-point parameter, and is rounded to the nearest value of its type.
   static Argument number(double value);
@@ -91,7 +92,7 @@ private:
   };
 
   explicit Argument(Kind kind) : kind_(kind) {}
-  static Argument whole_number(std::uint64_t bits, bool negative);
+  static Argument whole_number(std::uint64_t magnitude, bool negative);
   void store(const void* data, std::size_t size);
   [[nodiscard]] std::span<const std::byte> value() const;
 

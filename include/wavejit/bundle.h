@@ -15,7 +15,7 @@ namespace wavejit {
 /// One module's code for several GPUs, stored as a clang offload bundle. Immutable.
 class WAVEJIT_API Bundle {
 public:
-  /// Throws `OptionError` if there is no entry, or if two could serve the same GPU equally well.
+  /// Throws `OptionError` if there is no entry, or if two have the same target id.
   explicit Bundle(std::vector<CodeObject> entries);
 
   /// Compiles for every target id at once; `options.arch` is not used. A repeated one counts once.
@@ -35,7 +35,8 @@ public:
   /// Throws a `DeviceError` that lists the entries if none runs there.
   [[nodiscard]] const CodeObject& select(std::string_view arch) const;
 
-  /// What `clang-offload-bundler` lists and HIP loads. Equal entries give equal bytes.
+  /// What `clang-offload-bundler` lists and HIP loads. Entries that set features are stored first,
+  /// and generic ones last. Equal entries give equal bytes.
   [[nodiscard]] std::string to_bytes() const;
   /// Writes the file whole or not at all.
   void save(const std::filesystem::path& path) const;

@@ -2,6 +2,7 @@
 
 #include <wavejit/argument.h>
 #include <wavejit/bundle.h>
+#include <wavejit/cache.h>
 #include <wavejit/code_object.h>
 #include <wavejit/compiler.h>
 #include <wavejit/device.h>

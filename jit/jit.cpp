@@ -1,0 +1,82 @@
+#include "jit/program_source.h"
+#include "jit/service.h"
+#include "runtime/module_state.h"
+#include "support/files.h"
+
+#include <wavejit/bundle.h>
+#include <wavejit/jit.h>
+
+namespace wavejit {
+namespace {
+
+/// What the CPU device stands in for when nothing names a GPU.
+constexpr std::string_view default_arch = "gfx942";
+
+DeviceOptions device_options_of(const JitOptions& options) {
+  DeviceOptions device = options.device;
+  if (!device.log.level && !device.log.sink) device.log = options.compiler.log;
+  return device;
+}
+
+bool is_saved_code(std::string_view input) {
+  return input.starts_with("\177ELF") || Bundle::is_bundle(input);
+}
+
+/// As `Compiler::kernel_names`, but also for IR that names no GPU. The pieces reuse its plan.
+std::vector<std::string> kernel_names(const Compiler& compiler, std::string_view ir,
+                                      const CompileOptions& options) {
+  const auto& service = detail::Service::of(compiler);
+  const auto request = service->request_for(ir, options, default_arch);
+  std::vector<std::string> names;
+  service->run_now(options.name, [&] {
+    const auto plan = service->engine().plan(ir, *request, /*keep=*/true);
+    for (const PlannedKernel& kernel : plan->kernels) names.push_back(kernel.name);
+  });
+  return names;
+}
+
+detail::LazySource lazy_source(const Compiler& compiler, std::string_view input,
+                               const CompileOptions& options) {
+  const auto ir = std::make_shared<const std::string>(input);
+  return {
+      .kernel_names = kernel_names(compiler, *ir, options),
+      .compile_piece =
+          [compiler, ir, options](const std::string& name) {
+            CompileOptions piece = options;
+            piece.only = {name};
+            return compile_program(compiler, *ir, piece, default_arch);
+          },
+      .compile_whole =
+          [compiler, ir, options] {
+            return compile_program(compiler, *ir, options, default_arch).code;
+          },
+  };
+}
+
+}  // namespace
+
+Jit::Jit(const JitOptions& options)
+    : device_(device_options_of(options)), compiler_(options.compiler) {}
+
+Jit::Jit(Device device, Compiler compiler)
+    : device_(std::move(device)), compiler_(std::move(compiler)) {}
+
+Module Jit::load(std::string_view input, const CompileOptions& options,
+                 const LoadOptions& load_options) const {
+  if (is_saved_code(input)) return device_.load(Bundle::from_bytes(input));
+  CompileOptions targeted = options;
+  if (targeted.arch.empty()) targeted.arch = device_.info().arch;
+  // `only` has already chosen what to compile.
+  if (load_options.lazy && options.only.empty())
+    return detail::load_lazy_module(device_, lazy_source(compiler_, input, targeted));
+  return detail::load_module(device_, compile_program(compiler_, input, targeted, default_arch));
+}
+
+Module Jit::load_file(const std::filesystem::path& path, const CompileOptions& options,
+                      const LoadOptions& load_options) const {
+  CompileOptions named = options;
+  if (named.name.empty()) named.name = path;
+  return load(read_file(path), named, load_options);
+}
+
+}  // namespace wavejit

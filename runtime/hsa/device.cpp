@@ -1,0 +1,79 @@
+#include "runtime/gpu_runtime.h"
+#include "runtime/hsa/module.h"
+#include "runtime/hsa/stream.h"
+#include "support/text.h"
+
+namespace wavejit::hsa {
+namespace {
+
+class Device final : public backend::Device {
+public:
+  Device(Agent agent, Log log)
+      : log_(std::move(log)), agent_(std::move(agent)), queues_(agent_),
+        default_stream_(agent_, queues_) {}
+
+  [[nodiscard]] DeviceInfo info() const override { return agent_.info; }
+
+  void* allocate(std::size_t size) override {
+    void* data = nullptr;
+    agent_.api->check(agent_.api->amd_memory_pool_allocate(agent_.buffer_pool, size, 0, &data),
+                      formatted("allocate {} bytes on HSA device {}", size, agent_.info.ordinal));
+    return data;
+  }
+
+  void release(void* data, std::size_t /*size*/) noexcept override {
+    if (queues_.wait_until_idle()) agent_.api->amd_memory_pool_free(data);
+  }
+
+  backend::Stream& default_stream() override { return default_stream_; }
+  std::unique_ptr<backend::Stream> create_stream() override {
+    return std::make_unique<Stream>(agent_, queues_);
+  }
+
+  std::unique_ptr<backend::Module> load(const Program& program) override {
+    return load_module(agent_, queues_, default_stream_, program.code, log_);
+  }
+
+  void synchronize() override { queues_.synchronize(); }
+
+private:
+  Log log_;
+  Agent agent_;
+  QueuePool queues_;
+  Stream default_stream_;
+};
+
+class Runtime final : public backend::GpuRuntime {
+public:
+  explicit Runtime(const SharedLibrary& library) : api_(std::make_shared<const Api>(library)) {
+    if (api_->started == HSA_STATUS_SUCCESS) gpus_ = agents_of_type(*api_, HSA_DEVICE_TYPE_GPU);
+  }
+
+  [[nodiscard]] unsigned device_count() const override { return gpus_.size(); }
+
+  [[nodiscard]] std::string why_no_device() const override {
+    if (api_->started == HSA_STATUS_SUCCESS) return formatted("{} reports no GPU", api_->path);
+    return formatted("{} cannot start ({}). Is the amdgpu driver loaded, and may this user open "
+                     "/dev/kfd?",
+                     api_->path, api_->explain(api_->started));
+  }
+
+  std::unique_ptr<backend::Device> open(unsigned ordinal, const Log& log) override {
+    return std::make_unique<Device>(Agent(api_, gpus_[ordinal], ordinal), log);
+  }
+
+private:
+  std::shared_ptr<const Api> api_;
+  std::vector<hsa_agent_t> gpus_;
+};
+
+}  // namespace
+}  // namespace wavejit::hsa
+
+namespace wavejit::backend {
+
+std::unique_ptr<GpuRuntime> start_hsa(const SharedLibrary& library) {
+  return std::make_unique<hsa::Runtime>(library);
+}
+
+}  // namespace wavejit::backend

@@ -1,0 +1,165 @@
+#include "runtime/module_state.h"
+#include "runtime/target_match.h"
+#include "support/text.h"
+
+#include <wavejit/bundle.h>
+#include <wavejit/error.h>
+
+#include <algorithm>
+
+namespace wavejit {
+namespace detail {
+namespace {
+
+template <class Info>
+std::vector<std::string> names_of(const std::vector<Info>& infos) {
+  std::vector<std::string> names;
+  names.reserve(infos.size());
+  for (const Info& info : infos) names.push_back(info.name);
+  return names;
+}
+
+[[noreturn]] void reject_name(std::string_view what, std::string_view name,
+                              const std::vector<std::string>& known) {
+  throw OptionError(formatted("the module has no {} named {}; it has {}", what, in_quotes(name),
+                              known.empty() ? "none" : list_in_quotes(known)));
+}
+
+[[noreturn]] void reject_saved_code() {
+  throw DeviceError("the CPU device runs LLVM IR, and cannot load a saved code object or bundle. "
+                    "Give it the IR, or use a GPU.");
+}
+
+}  // namespace
+
+LoadedCode::LoadedCode(std::shared_ptr<const DeviceState> device, Program program)
+    : device_(std::move(device)), program_(std::move(program)) {
+  const DeviceInfo& info = device_->info;
+  if (info.kind == DeviceKind::cpu) {
+    if (!program_.bitcode) reject_saved_code();
+  } else {
+    if (!target_fits(code().arch(), info.arch))
+      throw DeviceError(formatted("code for {} cannot run on {}, which is {}", code().arch(),
+                                  device_->description(), info.arch));
+    program_ = {code()};  // a GPU has no use for the IR or the compiler that the rest holds
+  }
+  backend_ = device_->backend->load(program_);
+}
+
+Kernel LoadedCode::kernel(std::string_view name) {
+  const std::scoped_lock lock(mutex_);
+  auto found = kernels_.find(name);
+  if (found == kernels_.end()) {
+    const KernelInfo& info = code().kernel(name);
+    const std::uint32_t device_lds = device_->info.lds_bytes;
+    KernelState state{.device = device_,
+                      .code = code(),
+                      .info = info,
+                      .lds_limit = device_lds != 0 ? device_lds : lds_limit_of(code().arch()),
+                      .packer = ArgumentPacker(info, *device_),
+                      .backend = backend_->kernel(info)};
+    found = kernels_.emplace(name, std::move(state)).first;
+  }
+  return Access::make<Kernel>(
+      std::shared_ptr<const KernelState>(shared_from_this(), &found->second));
+}
+
+Buffer LoadedCode::global(std::string_view name) {
+  const std::vector<GlobalInfo>& globals = code().globals();
+  const auto found = std::ranges::find(globals, name, &GlobalInfo::name);
+  if (found == globals.end()) reject_name("global", name, names_of(globals));
+  return Access::make_buffer(device_, backend_->global(*found), found->size, shared_from_this());
+}
+
+class ModuleState {
+public:
+  explicit ModuleState(std::shared_ptr<LoadedCode> whole)
+      : source_{.kernel_names = names_of(whole->code().kernels())}, whole_(std::move(whole)) {}
+  ModuleState(std::shared_ptr<const DeviceState> device, LazySource source)
+      : device_(std::move(device)), source_(std::move(source)) {}
+
+  [[nodiscard]] const std::vector<std::string>& kernel_names() const {
+    return source_.kernel_names;
+  }
+
+  std::shared_ptr<LoadedCode> piece_with_kernel(std::string_view name) {
+    if (auto piece = loaded_piece(name)) return piece;
+    if (std::ranges::find(kernel_names(), name) == kernel_names().end())
+      reject_name("kernel", name, kernel_names());
+    return load_piece(name);
+  }
+
+  std::shared_ptr<LoadedCode> piece_with_global(std::string_view name) {
+    if (auto piece = loaded_piece(name)) return piece;
+    return load_piece(name);
+  }
+
+  const CodeObject& code() {
+    if (whole_) return whole_->code();
+    const std::scoped_lock lock(whole_code_mutex_);
+    if (!whole_code_) whole_code_ = source_.compile_whole();
+    return *whole_code_;
+  }
+
+private:
+  std::shared_ptr<LoadedCode> loaded_piece(std::string_view name) {
+    if (whole_) return whole_;
+    const std::scoped_lock lock(mutex_);
+    const auto found = pieces_.find(name);
+    return found == pieces_.end() ? nullptr : found->second;
+  }
+
+  /// Compiles outside the lock, so that threads may compile different pieces at once. Of two that
+  /// reach the same piece only the first loads it, which leaves one copy of its globals.
+  std::shared_ptr<LoadedCode> load_piece(std::string_view name) {
+    Program program = source_.compile_piece(std::string(name));
+    const std::scoped_lock lock(mutex_);
+    if (const auto found = pieces_.find(name); found != pieces_.end()) return found->second;
+    auto piece = std::make_shared<LoadedCode>(device_, std::move(program));
+    for (const KernelInfo& kernel : piece->code().kernels()) pieces_.emplace(kernel.name, piece);
+    for (const GlobalInfo& global : piece->code().globals()) pieces_.emplace(global.name, piece);
+    return piece;
+  }
+
+  std::shared_ptr<const DeviceState> device_;
+  LazySource source_;
+  std::shared_ptr<LoadedCode> whole_;  // null in a lazy module
+
+  std::mutex mutex_;
+  std::map<std::string, std::shared_ptr<LoadedCode>, std::less<>> pieces_;  // by kernel and global
+  std::mutex whole_code_mutex_;
+  std::optional<CodeObject> whole_code_;
+};
+
+Module load_module(const Device& device, Program program) {
+  return Access::make<Module>(std::make_shared<ModuleState>(
+      std::make_shared<LoadedCode>(Access::state(device), std::move(program))));
+}
+
+Module load_lazy_module(const Device& device, LazySource source) {
+  return Access::make<Module>(
+      std::make_shared<ModuleState>(Access::state(device), std::move(source)));
+}
+
+}  // namespace detail
+
+Module Device::load(const CodeObject& code) const { return detail::load_module(*this, {code}); }
+
+Module Device::load(const Bundle& bundle) const {
+  if (info().kind == DeviceKind::cpu) detail::reject_saved_code();
+  return load(bundle.select(info().arch));
+}
+
+Kernel Module::kernel(std::string_view name) const {
+  return state_->piece_with_kernel(name)->kernel(name);
+}
+
+Buffer Module::global(std::string_view name) const {
+  return state_->piece_with_global(name)->global(name);
+}
+
+const std::vector<std::string>& Module::kernel_names() const { return state_->kernel_names(); }
+
+const CodeObject& Module::code() const { return state_->code(); }
+
+}  // namespace wavejit
