@@ -1,5 +1,2 @@
-if(NOT DEFINED CACHE{WAVEJIT_HIREDIS})  # until jit/ builds the cache
-  return()
-endif()
 target_sources(wavejit_unit_tests PRIVATE
   disk_test.cpp fault_test.cpp fixtures.cpp folder_test.cpp remote_test.cpp servers.cpp)
