@@ -6,4 +6,5 @@ target_include_directories(wavejit_internal SYSTEM PRIVATE ${WAVEJIT_HIREDIS_INC
 
 target_sources(wavejit_internal PRIVATE
   cache.cpp cache_folder.cpp disk_layout.cpp disk_store.cpp file_lock.cpp fork_safety.cpp
-  formats.cpp redis_client.cpp redis_connection.cpp remote_settings.cpp remote_store.cpp)
+  formats.cpp redis_client.cpp redis_connection.cpp remote_settings.cpp remote_store.cpp
+  waits.cpp)

@@ -3,18 +3,15 @@
 #include "jit/cache/disk_store.h"
 #include "jit/cache/fork_safety.h"
 #include "jit/cache/remote_store.h"
+#include "jit/cache/waits.h"
 #include "support/lru_cache.h"
 
-#include <chrono>
-#include <unordered_map>
 #include <unordered_set>
 #include <utility>
 
 namespace wavejit {
 namespace {
 
-using namespace std::chrono_literals;
-using Clock = std::chrono::steady_clock;
 using Value = std::shared_ptr<const std::string>;
 
 /// A store that may be absent, and whose failures cost one warning.
@@ -40,33 +37,6 @@ struct Tier {
 struct LeaseOnAllTiers final : Lease {
   std::unique_ptr<Lease> disk = std::make_unique<Lease>();
   std::unique_ptr<Lease> remote = std::make_unique<Lease>();
-};
-
-/// How long this process has waited for each lease. Its holder may be stopped or hung.
-class Waits {
-public:
-  bool has_waited_enough(const Key& key) {
-    constexpr auto patience = 30s;
-    constexpr auto forgotten_after = 10s;
-    const auto now = Clock::now();
-    const auto lock = cache::lock_state();
-    if (now >= next_sweep_) {
-      std::erase_if(waits_,
-                    [&](const auto& wait) { return now - wait.second.last > forgotten_after; });
-      next_sweep_ = now + 1s;
-    }
-    Wait& wait = waits_.try_emplace(key, Wait{now, now}).first->second;
-    wait.last = now;
-    return now - wait.first > patience;
-  }
-
-private:
-  struct Wait {
-    Clock::time_point first;
-    Clock::time_point last;
-  };
-  std::unordered_map<Key, Wait, KeyHasher> waits_;
-  Clock::time_point next_sweep_;
 };
 
 }  // namespace
@@ -115,7 +85,7 @@ struct Cache::Tiers {
   std::unordered_set<Key, KeyHasher> recalled;
   Tier<cache::DiskStore> disk;
   Tier<cache::RemoteStore> remote;
-  Waits waits;
+  cache::Waits waits;
 };
 
 Cache::Cache(const CompilerOptions& options, const Log& log)
@@ -138,17 +108,19 @@ std::vector<std::optional<Cache::Hit>> Cache::get_many(std::span<const Key> keys
 
   tiers_->remote.attempt([&](auto& store) {
     std::vector<Key> missing;
-    for (std::size_t i = 0; i < keys.size(); ++i)
-      if (!hits[i]) missing.push_back(keys[i]);
+    std::vector<std::size_t> slots;
+    for (std::size_t i = 0; i < keys.size(); ++i) {
+      if (hits[i] || tiers_->waits.take_refusal(keys[i])) continue;
+      missing.push_back(keys[i]);
+      slots.push_back(i);
+    }
     if (missing.empty()) return;
     std::vector<std::optional<std::string>> values = store.get_many(missing);
-    for (std::size_t i = 0, next = 0; i < keys.size(); ++i) {
-      if (hits[i]) continue;
-      std::optional<std::string>& bytes = values[next++];
-      if (!bytes) continue;
-      const auto value = std::make_shared<const std::string>(std::move(*bytes));
-      tiers_->put_local(keys[i], value);
-      hits[i] = Hit{value, CacheStatus::remote};
+    for (std::size_t i = 0; i < missing.size(); ++i) {
+      if (!values[i]) continue;
+      const auto value = std::make_shared<const std::string>(std::move(*values[i]));
+      tiers_->put_local(missing[i], value);
+      hits[slots[i]] = Hit{value, CacheStatus::remote};
     }
   });
   return hits;
@@ -163,10 +135,14 @@ std::unique_ptr<Lease> Cache::try_lease(const Key& key) {
   auto lease = std::make_unique<LeaseOnAllTiers>();
   tiers_->disk.attempt([&](auto& store) { lease->disk = store.try_lease(key); });
   // Of the processes that share a disk, only one asks the server.
-  if (lease->disk)
-    tiers_->remote.attempt([&](auto& store) { lease->remote = store.try_lease(key); });
-  if ((lease->disk && lease->remote) || tiers_->waits.has_waited_enough(key)) return lease;
-  return nullptr;
+  if (lease->disk) {
+    tiers_->remote.attempt([&](auto& store) {
+      lease->remote = tiers_->waits.may_ask_server(key) ? store.try_lease(key) : nullptr;
+    });
+  }
+  if ((!lease->disk || !lease->remote) && tiers_->waits.keep_waiting(key)) return nullptr;
+  tiers_->waits.end(key);
+  return lease;
 }
 
 }  // namespace wavejit

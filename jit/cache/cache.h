@@ -43,7 +43,8 @@ public:
   void put(const Key& key, std::shared_ptr<const std::string> value);
 
   /// Null while another live process holds the lease. A winner calls `get` once more, since the
-  /// last holder may just have published; a loser tries again a little later.
+  /// last holder may just have published; a loser tries again a little later. A loser's
+  /// next `get` spares the server, and after half a minute of losing it wins anyway.
   std::unique_ptr<Lease> try_lease(const Key& key);
 
 private:

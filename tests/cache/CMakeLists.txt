@@ -1,2 +1,3 @@
 target_sources(wavejit_unit_tests PRIVATE
-  disk_test.cpp fault_test.cpp fixtures.cpp folder_test.cpp remote_test.cpp servers.cpp)
+  cluster_test.cpp disk_test.cpp fault_test.cpp fixtures.cpp folder_test.cpp remote_test.cpp
+  servers.cpp)

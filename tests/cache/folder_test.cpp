@@ -1,4 +1,3 @@
-#include "jit/cache/formats.h"
 #include "tests/cache/fixtures.h"
 
 #include <wavejit/cache.h>

@@ -1,5 +1,5 @@
-#include "jit/cache/formats.h"
 #include "jit/cache/remote_settings.h"
+#include "jit/cache/waits.h"
 #include "tests/cache/fixtures.h"
 #include "tests/cache/servers.h"
 
@@ -267,9 +267,33 @@ TEST(RemoteLease, EndsWhenItIsDroppedOrItsValueIsPublished) {
   dropped.reset();
   first.put(key_of(2), value_of(2));
   EXPECT_EQ(server.ask("KEYS '*'"), name_of(2));
-  const auto late = second.try_lease(key_of(2));
-  EXPECT_TRUE(late);
+  std::unique_ptr<Lease> late;
+  EXPECT_TRUE(eventually([&] { return (late = second.try_lease(key_of(2))) != nullptr; }));
   EXPECT_EQ(second.get(key_of(2)).value().tier, CacheStatus::remote);
+}
+
+TEST(RemoteLease, ARankThatWaitsAsksTheServerEverLessOften) {
+  const Shared<std::atomic<int>> requests;
+  const FakeServer server([&](int peer) {
+    for (; !receive(peer).empty(); ++*requests) transmit(peer, "$-1\r\n$-1\r\n");
+  });
+  Cache cache(remote_only(server.url() + "?timeout=20"), {});
+  for (int i = 0; i < 1000; ++i) {
+    ASSERT_FALSE(cache.try_lease(key_of(1)));
+    ASSERT_FALSE(cache.get(key_of(1)));
+    std::this_thread::sleep_for(100us);
+  }
+  EXPECT_THAT(requests->load(), AllOf(testing::Ge(2), testing::Le(100)));
+}
+
+TEST(LeaseWait, EndsWhenTheHolderSeemsHung) {
+  cache::Waits waits(50ms);
+  EXPECT_TRUE(waits.keep_waiting(key_of(1)));
+  std::this_thread::sleep_for(60ms);
+  EXPECT_FALSE(waits.keep_waiting(key_of(1)));
+  EXPECT_TRUE(waits.keep_waiting(key_of(2)));
+  waits.end(key_of(1));
+  EXPECT_TRUE(waits.keep_waiting(key_of(1)));
 }
 
 TEST(RemoteLease, IsRenewedWhileItsRankLivesAndRunsOutWhenItDies) {
