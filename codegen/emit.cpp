@@ -1,12 +1,11 @@
 #include "codegen/emit.h"
 
+#include "codegen/code_generator.h"
 #include "codegen/ir_queries.h"
 
 #include <wavejit/error.h>
 
-#include <llvm/Analysis/RuntimeLibcallInfo.h>
-#include <llvm/Analysis/TargetLibraryInfo.h>
-#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/IR/DiagnosticHandler.h>
 #include <llvm/MC/MCAsmBackend.h>
 #include <llvm/MC/MCCodeEmitter.h>
 #include <llvm/MC/MCContext.h>
@@ -36,21 +35,17 @@ void remove_lds_symbols(llvm::Module& module) {
 
 }  // namespace
 
-std::string emit(llvm::Module& module, llvm::TargetMachine& machine, Emission kind) {
+std::string emit(llvm::Module& module, BorrowedMachine& machine, Emission kind) {
   remove_lds_symbols(module);
-  llvm::SmallString<0> output;
-  llvm::raw_svector_ostream stream(output);
-  {
-    llvm::legacy::PassManager passes;
-    passes.add(new llvm::TargetLibraryInfoWrapperPass(module.getTargetTriple()));
-    passes.add(new llvm::RuntimeLibraryInfoWrapper(module.getTargetTriple()));
-    if (machine.addPassesToEmitFile(passes, stream, nullptr,
-                                    kind == Emission::object ? llvm::CodeGenFileType::ObjectFile
-                                                             : llvm::CodeGenFileType::AssemblyFile))
-      throw CompileError("this LLVM cannot emit AMDGPU code");
-    passes.run(module);
-  }  // the assembly printer flushes as it is destroyed
-  return std::string(output);
+  const auto sharing =
+      kind == Emission::object ? CodeGenerator::sharing_class(module) : std::nullopt;
+  std::unique_ptr<CodeGenerator> generator;
+  if (sharing) generator = std::move(machine.generators()[*sharing]);
+  if (!generator) generator = std::make_unique<CodeGenerator>(*machine, kind);
+  std::string bytes = generator->run(module);
+  if (sharing && !module.getContext().getDiagHandlerPtr()->HasErrors)
+    machine.generators()[*sharing] = std::move(generator);
+  return bytes;
 }
 
 std::string assemble(const std::string& text, const llvm::TargetMachine& machine) {

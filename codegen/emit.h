@@ -1,7 +1,8 @@
 #pragma once
 
+#include "codegen/target_machine.h"
+
 #include <string>
-#include <string_view>
 
 namespace llvm {
 class Module;
@@ -13,7 +14,7 @@ namespace wavejit {
 enum class Emission { object, assembly };
 
 /// Runs code generation, which changes the module. Errors go to the module's context.
-std::string emit(llvm::Module& module, llvm::TargetMachine& machine, Emission kind);
+std::string emit(llvm::Module& module, BorrowedMachine& machine, Emission kind);
 
 /// Makes an object of GCN text. Throws `ParseError`.
 std::string assemble(const std::string& text, const llvm::TargetMachine& machine);

@@ -1,5 +1,6 @@
 #include "codegen/target_machine.h"
 
+#include "codegen/code_generator.h"
 #include "codegen/llvm_setup.h"
 #include "support/per_process.h"
 #include "support/text.h"
@@ -17,7 +18,7 @@ namespace {
 
 struct Pool {
   std::mutex mutex;
-  std::list<std::pair<std::string, std::unique_ptr<llvm::TargetMachine>>> idle;  // newest first
+  std::list<BorrowedMachine::Kept> idle;  // newest first
   std::size_t most_idle = std::max(16U, 2 * std::thread::hardware_concurrency());
 };
 
@@ -43,25 +44,24 @@ std::unique_ptr<llvm::TargetMachine> create_machine(const TargetId& target, unsi
 }  // namespace
 
 BorrowedMachine::BorrowedMachine(const TargetId& target, unsigned opt_level)
-    : key_(formatted("{} O{}", target.str(), opt_level)) {
+    : kept_{.key = formatted("{} O{}", target.str(), opt_level)} {
   {
     Pool& machines = pool();
     const std::scoped_lock lock(machines.mutex);
-    const auto found =
-        std::ranges::find_if(machines.idle, [&](const auto& entry) { return entry.first == key_; });
+    const auto found = std::ranges::find(machines.idle, kept_.key, &Kept::key);
     if (found != machines.idle.end()) {
-      machine_ = std::move(found->second);
+      kept_ = std::move(*found);
       machines.idle.erase(found);
       return;
     }
   }
-  machine_ = create_machine(target, opt_level);
+  kept_.machine = create_machine(target, opt_level);
 }
 
 BorrowedMachine::~BorrowedMachine() {
   Pool& machines = pool();
   const std::scoped_lock lock(machines.mutex);
-  machines.idle.emplace_front(std::move(key_), std::move(machine_));
+  machines.idle.push_front(std::move(kept_));
   if (machines.idle.size() > machines.most_idle) machines.idle.pop_back();
 }
 

@@ -2,13 +2,17 @@
 
 #include "codegen/target_id.h"
 
+#include <map>
 #include <memory>
+#include <string>
 
 namespace llvm {
 class TargetMachine;
 }  // namespace llvm
 
 namespace wavejit {
+
+class CodeGenerator;
 
 inline constexpr const char* amdgpu_triple = "amdgcn-amd-amdhsa";
 
@@ -21,12 +25,21 @@ public:
   BorrowedMachine& operator=(const BorrowedMachine&) = delete;
   ~BorrowedMachine();
 
-  llvm::TargetMachine& operator*() const { return *machine_; }
-  llvm::TargetMachine* operator->() const { return machine_.get(); }
+  llvm::TargetMachine& operator*() const { return *kept_.machine; }
+  llvm::TargetMachine* operator->() const { return kept_.machine.get(); }
+
+  using Generators = std::map<std::string, std::unique_ptr<CodeGenerator>>;
+  /// The code generators that stay with this machine, by sharing class.
+  Generators& generators() { return kept_.generators; }
+
+  struct Kept {
+    std::string key;
+    std::unique_ptr<llvm::TargetMachine> machine;
+    Generators generators;
+  };
 
 private:
-  std::string key_;
-  std::unique_ptr<llvm::TargetMachine> machine_;
+  Kept kept_;
 };
 
 }  // namespace wavejit

@@ -57,7 +57,7 @@ public:
     for (const llvm::Function& function : *module_)
       if (is_kernel(function))
         object.kernels[function.getName().str()].least_lds_bytes = least_lds_bytes(function);
-    object.bytes = emit(*module_, *machine_, kind);
+    object.bytes = emit(*module_, machine_, kind);
     throw_unit_errors(context_, *module_);
     object.warnings = std::move(context_.warnings);
     return object;
