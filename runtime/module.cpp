@@ -1,3 +1,4 @@
+#include "codegen/tuning/occupancy.h"
 #include "runtime/module_state.h"
 #include "runtime/target_match.h"
 #include "support/text.h"
@@ -23,6 +24,12 @@ std::vector<std::string> names_of(const std::vector<Info>& infos) {
                               const std::vector<std::string>& known) {
   throw OptionError(formatted("the module has no {} named {}; it has {}", what, in_quotes(name),
                               known.empty() ? "none" : list_in_quotes(known)));
+}
+
+std::uint32_t lds_limit_of(const DeviceInfo& device, const CodeObject& code) {
+  if (device.lds_bytes != 0) return device.lds_bytes;
+  // A workgroup reaches one compute unit's LDS, also where two units are paired.
+  return compute_unit(code.arch(), 64, /*cu_mode=*/true).value_or(ComputeUnit{}).lds_bytes;
 }
 
 [[noreturn]] void reject_saved_code() {
@@ -51,11 +58,10 @@ Kernel LoadedCode::kernel(std::string_view name) {
   auto found = kernels_.find(name);
   if (found == kernels_.end()) {
     const KernelInfo& info = code().kernel(name);
-    const std::uint32_t device_lds = device_->info.lds_bytes;
     KernelState state{.device = device_,
                       .code = code(),
                       .info = info,
-                      .lds_limit = device_lds != 0 ? device_lds : lds_limit_of(code().arch()),
+                      .lds_limit = lds_limit_of(device_->info, code()),
                       .packer = ArgumentPacker(info, *device_),
                       .backend = backend_->kernel(info)};
     found = kernels_.emplace(name, std::move(state)).first;

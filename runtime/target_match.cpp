@@ -1,5 +1,9 @@
 #include "runtime/target_match.h"
 
+#include "codegen/target_id.h"
+
+#include <wavejit/error.h>
+
 #include <algorithm>
 #include <array>
 #include <optional>
@@ -8,18 +12,18 @@
 namespace wavejit {
 namespace {
 
-struct Parts {
-  std::string_view processor;
-  std::array<std::optional<bool>, 2> settings;  ///< Of sramecc and xnack.
-};
-
-Parts parts_of(std::string_view arch) {
+/// A runtime may name a GPU that is newer than LLVM, and that has code saved for it.
+TargetId target_of(std::string_view arch) {
   const auto setting = [&](std::string_view feature) -> std::optional<bool> {
     const std::size_t at = arch.find(feature);
     if (at == std::string_view::npos) return std::nullopt;
     return arch.substr(at + feature.size()).starts_with('+');
   };
-  return {arch.substr(0, arch.find(':')), {setting(":sramecc"), setting(":xnack")}};
+  try {
+    return parse_target_id(arch);
+  } catch (const OptionError&) {
+    return {std::string(arch.substr(0, arch.find(':'))), setting(":sramecc"), setting(":xnack")};
+  }
 }
 
 /// The processors that run each generic target's code. LLVM has no table of this.
@@ -42,25 +46,15 @@ bool runs_on(std::string_view code, std::string_view gpu) {
 }  // namespace
 
 unsigned target_rank(std::string_view code_arch) {
-  const Parts code = parts_of(code_arch);
-  unsigned rank = code.processor.ends_with("-generic") ? 0 : 3;
-  for (const auto& setting : code.settings) rank += setting ? 1 : 0;
-  return rank;
+  const TargetId code = target_of(code_arch);
+  return (code.is_generic() ? 0 : 3) + (code.sramecc ? 1 : 0) + (code.xnack ? 1 : 0);
 }
 
 bool target_fits(std::string_view code_arch, std::string_view gpu_arch) {
-  const Parts code = parts_of(code_arch);
-  const Parts gpu = parts_of(gpu_arch);
-  return runs_on(code.processor, gpu.processor) &&
-         std::ranges::equal(code.settings, gpu.settings,
-                            [](auto wanted, auto present) { return !wanted || wanted == present; });
-}
-
-std::uint32_t lds_limit_of(std::string_view arch) {
-  constexpr std::uint32_t kib = 1024;
-  if (arch.starts_with("gfx950")) return 160 * kib;
-  if (arch.starts_with("gfx125")) return 320 * kib;
-  return arch.starts_with("gfx6") ? 32 * kib : 64 * kib;
+  const TargetId code = target_of(code_arch);
+  const TargetId gpu = target_of(gpu_arch);
+  return runs_on(code.processor, gpu.processor) && (!code.sramecc || code.sramecc == gpu.sramecc) &&
+         (!code.xnack || code.xnack == gpu.xnack);
 }
 
 }  // namespace wavejit

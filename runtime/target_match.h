@@ -1,7 +1,6 @@
 // AMD's rules for which code runs on which GPU. Target ids are as in `gfx90a:sramecc+:xnack-`.
 #pragma once
 
-#include <cstdint>
 #include <string_view>
 
 namespace wavejit {
@@ -13,8 +12,5 @@ unsigned target_rank(std::string_view code_arch);
 /// Whether the code runs on the GPU: it is for that processor or for its generic family, and each
 /// feature that it sets has the same setting there.
 bool target_fits(std::string_view code_arch, std::string_view gpu_arch);
-
-/// The most LDS that a workgroup may use on this GPU.
-std::uint32_t lds_limit_of(std::string_view arch);
 
 }  // namespace wavejit

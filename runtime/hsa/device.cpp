@@ -8,9 +8,8 @@ namespace {
 
 class Device final : public backend::Device {
 public:
-  Device(Agent agent, Log log)
-      : log_(std::move(log)), agent_(std::move(agent)), queues_(agent_),
-        default_stream_(agent_, queues_) {}
+  explicit Device(Agent agent)
+      : agent_(std::move(agent)), queues_(agent_), default_stream_(agent_, queues_) {}
 
   [[nodiscard]] DeviceInfo info() const override { return agent_.info; }
 
@@ -31,13 +30,12 @@ public:
   }
 
   std::unique_ptr<backend::Module> load(const Program& program) override {
-    return load_module(agent_, queues_, default_stream_, program.code, log_);
+    return load_module(agent_, queues_, program.code);
   }
 
   void synchronize() override { queues_.synchronize(); }
 
 private:
-  Log log_;
   Agent agent_;
   QueuePool queues_;
   Stream default_stream_;
@@ -58,8 +56,8 @@ public:
                      api_->path, api_->explain(api_->started));
   }
 
-  std::unique_ptr<backend::Device> open(unsigned ordinal, const Log& log) override {
-    return std::make_unique<Device>(Agent(api_, gpus_[ordinal], ordinal), log);
+  std::unique_ptr<backend::Device> open(unsigned ordinal, const Log& /*log*/) override {
+    return std::make_unique<Device>(Agent(api_, gpus_[ordinal], ordinal));
   }
 
 private:

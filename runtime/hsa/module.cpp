@@ -5,8 +5,6 @@
 
 #include <wavejit/error.h>
 
-#include <algorithm>
-
 namespace wavejit::hsa {
 namespace {
 
@@ -26,10 +24,9 @@ struct Owned {
 
 class Module final : public backend::Module {
 public:
-  Module(const Agent& agent, const QueuePool& queues, Stream& stream, CodeObject code, Log log)
-      : agent_(agent), api_(*agent.api), queues_(queues), stream_(stream), log_(std::move(log)),
-        code_(std::move(code)), reader_(api_.code_object_reader_destroy),
-        executable_(api_.executable_destroy) {
+  Module(const Agent& agent, const QueuePool& queues, CodeObject code)
+      : agent_(agent), api_(*agent.api), queues_(queues), code_(std::move(code)),
+        reader_(api_.code_object_reader_destroy), executable_(api_.executable_destroy) {
     const std::string action =
         formatted("load code for {} (code object version {}) on HSA device {}", code_.arch(),
                   code_.code_object_version(), agent.info.ordinal);
@@ -44,20 +41,12 @@ public:
                                                       reader_.handle, nullptr, nullptr),
                action);
     api_.check(api_.executable_freeze(executable_.handle, nullptr), action);
-    run_if_present("amdgcn.device.init");
   }
 
   ~Module() override {
-    if (!queues_.wait_until_idle()) {
-      executable_.handle = {};  // both are left for the runtime's shutdown
-      reader_.handle = {};
-      return;
-    }
-    try {
-      run_if_present("amdgcn.device.fini");
-    } catch (const Error& error) {
-      log_.warn("a module's destructors did not run: {}", error.what());
-    }
+    if (queues_.wait_until_idle()) return;
+    executable_.handle = {};  // both are left for the runtime's shutdown
+    reader_.handle = {};
   }
 
   std::unique_ptr<backend::Kernel> kernel(const KernelInfo& info) override {
@@ -84,20 +73,9 @@ private:
     return address;
   }
 
-  /// LLVM gathers global constructors and destructors into two kernels, which HIP would run.
-  void run_if_present(std::string_view name) {
-    const auto found = std::ranges::find(code_.kernels(), name, &KernelInfo::name);
-    if (found == code_.kernels().end()) return;
-    const auto once = kernel(*found);
-    once->launch({.grid = {1, 1, 1}, .block = {1, 1, 1}}, stream_);
-    stream_.synchronize();
-  }
-
   const Agent& agent_;
   const Api& api_;
   const QueuePool& queues_;
-  Stream& stream_;
-  Log log_;
   CodeObject code_;  // the reader points into it, and must outlive the executable
   Owned<hsa_code_object_reader_t> reader_;
   Owned<hsa_executable_t> executable_;
@@ -106,9 +84,15 @@ private:
 }  // namespace
 
 std::unique_ptr<backend::Module> load_module(const Agent& agent, const QueuePool& queues,
-                                             Stream& stream, const CodeObject& code,
-                                             const Log& log) {
-  return std::make_unique<Module>(agent, queues, stream, code, log);
+                                             const CodeObject& code) {
+  // LLVM gathers them into these kernels, which call through pointers and so ask for hostcall.
+  for (const KernelInfo& kernel : code.kernels())
+    if (kernel.name == "amdgcn.device.init" || kernel.name == "amdgcn.device.fini")
+      throw DeviceError(formatted("the module has global constructors or destructors (kernel {}), "
+                                  "which the HSA device does not run. Use the HIP device.",
+                                  in_quotes(kernel.name)),
+                        kernel.name);
+  return std::make_unique<Module>(agent, queues, code);
 }
 
 }  // namespace wavejit::hsa

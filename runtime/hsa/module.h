@@ -1,14 +1,12 @@
 #pragma once
 
 #include "runtime/backend.h"
-#include "runtime/hsa/stream.h"
-#include "support/log.h"
+#include "runtime/hsa/queue.h"
 
 namespace wavejit::hsa {
 
-/// Loads the code through ROCr. The module's constructors and destructors run on `stream`.
+/// Loads the code through ROCr.
 std::unique_ptr<backend::Module> load_module(const Agent& agent, const QueuePool& queues,
-                                             Stream& stream, const CodeObject& code,
-                                             const Log& log);
+                                             const CodeObject& code);
 
 }  // namespace wavejit::hsa

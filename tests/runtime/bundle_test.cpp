@@ -80,7 +80,7 @@ TEST(Bundles, SelectsByAmdsTargetIdRules) {
   EXPECT_EQ(selected("gfx90a:sramecc+:xnack+"), "gfx90a:xnack+");
   EXPECT_EQ(selected("gfx90a:sramecc+:xnack-"), "gfx90a");
   EXPECT_EQ(selected("gfx90a"), "gfx90a");
-  EXPECT_EQ(selected("gfx1100"), "gfx1100");
+  EXPECT_EQ(selected("amdgcn-amd-amdhsa--GFX1100"), "gfx1100");
   EXPECT_EQ(selected("gfx1151"), "gfx11-generic");
   EXPECT_EQ(selected("gfx942:sramecc+:xnack-"), "gfx942");
   EXPECT_EQ(selected("gfx950:sramecc+:xnack-"), "gfx9-4-generic:xnack-");

@@ -96,6 +96,16 @@ TEST_F(Hip, ALaunchDoesNotWait) {
   EXPECT_EQ(hip->launches.at(0).dynamic_lds, 8);
 }
 
+TEST_F(Hip, LeavesItToHipToPlaceLdsPointers) {
+  hip.jit()
+      .load(kernels_ir())
+      .kernel("two_regions")
+      .launch({.shared_bytes = 8}, std::vector{0}, 4, 100);
+  EXPECT_EQ(hip->launches.at(0).argument<int>(1), 4);
+  EXPECT_EQ(hip->launches.at(0).argument<int>(2), 100);
+  EXPECT_EQ(hip->launches.at(0).dynamic_lds, 8);
+}
+
 TEST_F(Hip, UnloadsEachModuleThatIsDropped) {
   const Jit jit = hip.jit();
   const std::string saved(jit.load(kernels_ir()).code().bytes());

@@ -60,6 +60,28 @@ TEST_F(Hsa, FillsTheHiddenArgumentsFromTheMetadata) {
   EXPECT_EQ(hsa->launches.at(0).stream, stream.native_handle());
 }
 
+TEST_F(Hsa, PlacesLdsPointersAfterTheOtherDynamicLds) {
+  hsa.jit()
+      .load(kernels_ir())
+      .kernel("two_regions")
+      .launch({.shared_bytes = 8}, std::vector{0}, 20, 100);
+  EXPECT_EQ(hsa->launches.at(0).argument<int>(1), 16);
+  EXPECT_EQ(hsa->launches.at(0).argument<int>(2), 48);
+  EXPECT_EQ(hsa->launches.at(0).dynamic_lds, 148);
+}
+
+TEST_F(Hsa, RefusesAModuleWhoseConstructorsItWouldSkip) {
+  const std::string ir = R"(
+    @llvm.global_ctors = appending global [1 x { i32, ptr, ptr }] [{ i32, ptr, ptr } { i32 1, ptr @set, ptr null }]
+    @state = protected addrspace(1) externally_initialized global i32 0
+    define internal void @set() {
+      store volatile i32 1, ptr addrspace(1) @state
+      ret void
+    }
+  )" + kernel_ir("");
+  EXPECT_ERROR(hsa.jit().load(ir), DeviceError, "global constructors");
+}
+
 TEST_F(Hsa, GivesAnOldGpuItsAperturesAndQueue) {
   hsa->gpus = {"gfx803"};
   const Jit jit = hsa.jit();

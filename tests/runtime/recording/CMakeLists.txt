@@ -7,7 +7,7 @@ include_directories(SYSTEM ${LLVM_INCLUDE_DIRS} "${WAVEJIT_HIP_INCLUDE_DIR}" "${
 add_compile_definitions(__HIP_PLATFORM_AMD__)
 
 add_library(recording_core OBJECT core.cpp image.cpp)
-add_library(recording_hip_calls OBJECT hip.cpp)
+add_library(recording_hip_calls OBJECT hip.cpp hip_modules.cpp)
 
 add_library(recording_hip MODULE hip_properties.cpp $<TARGET_OBJECTS:recording_hip_calls>)
 target_compile_definitions(recording_hip PRIVATE RECORDED_ROCM_VERSION=6)
