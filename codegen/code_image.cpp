@@ -40,6 +40,19 @@ void read_arguments(const NoteValue& entry, const NoteValue& ours, KernelInfo& k
   }
 }
 
+void read_assumptions(const NoteValue& ours, KernelInfo& kernel) {
+  for (const NoteValue& entry : ours["assumptions"].items()) {
+    if (entry["position"].number() >= kernel.arguments.size()) {
+      throw ParseError(formatted("the metadata of kernel {} specialises an argument that it lacks",
+                                 in_quotes(kernel.name)));
+    }
+    ArgumentInfo& argument = kernel.arguments[entry["position"].number()];
+    if (!entry["fixed_bits"].is_nil()) argument.fixed_bits = entry["fixed_bits"].number();
+    argument.alignment = figure(entry["alignment"]);
+    argument.no_alias = entry["no_alias"].number() != 0;
+  }
+}
+
 KernelInfo read_kernel(const NoteValue& entry, const NoteValue& ours) {
   // Runtimes look a kernel up by its symbol; `.name` is only the source language's word for it.
   llvm::StringRef name = entry[".symbol"].text();
@@ -60,7 +73,9 @@ KernelInfo read_kernel(const NoteValue& entry, const NoteValue& ours) {
                     .kernarg_alignment = figure(entry[".kernarg_segment_align"])};
   if (const auto block = entry[".reqd_workgroup_size"].items(); block.size() == 3)
     kernel.required_block = {figure(block[0]), figure(block[1]), figure(block[2])};
+  kernel.min_block_size = std::max(1U, figure(ours["min_block_size"]));
   read_arguments(entry, ours, kernel);
+  read_assumptions(ours, kernel);
   return kernel;
 }
 
@@ -87,6 +102,7 @@ void read_symbols(const ElfFile& file, detail::CodeImage& image) {
       if (KernelInfo* kernel = kernels.lookup(name)) kernel->code_bytes = symbol.size;
     } else if (name.consume_back(".kd") && kernels.contains(name)) {
       described.insert(name);
+      read_descriptor(symbol.contents, image.arch, *kernels[name]);
     } else if (symbol.is_exported) {
       image.globals.push_back({std::string(symbol.name), symbol.size});
     }

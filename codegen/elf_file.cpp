@@ -56,6 +56,16 @@ void read_notes(llvm::ArrayRef<std::uint8_t> contents, const ElfFile::Section* s
   }
 }
 
+std::string_view contents_of(const llvm::object::ELF64LEFile& file,
+                             const llvm::object::ELF64LE::Sym& symbol) {
+  const auto sections = checked(file.sections());
+  if (symbol.st_shndx >= sections.size()) return {};
+  const ElfFile::Section& section = sections[symbol.st_shndx];
+  if (section.sh_type == elf::SHT_NOBITS) return {};
+  return llvm::toStringRef(checked(file.getSectionContents(section)))
+      .substr(symbol.st_value - section.sh_addr, symbol.st_size);
+}
+
 }  // namespace
 
 ElfFile::ElfFile(const std::string& bytes) : file_(open(bytes)) {
@@ -88,7 +98,7 @@ std::vector<ElfFile::Symbol> ElfFile::symbols() const {
       const bool function = symbol.getType() == elf::STT_FUNC;
       if (symbol.isUndefined() || (!function && symbol.getType() != elf::STT_OBJECT)) continue;
       symbols.push_back({checked(symbol.getName(names)), symbol.st_size, function,
-                         symbol.getBinding() != elf::STB_LOCAL});
+                         symbol.getBinding() != elf::STB_LOCAL, contents_of(file_, symbol)});
     }
     break;
   }

@@ -22,6 +22,7 @@ public:
     std::uint64_t size;
     bool is_function;
     bool is_exported;
+    std::string_view contents;  ///< Empty if the file holds none.
   };
 
   /// Takes a string, whose bytes are aligned. Checks that every segment and section lies within it,

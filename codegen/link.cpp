@@ -7,10 +7,21 @@
 
 #include <llvm/ADT/StringMap.h>
 
+#include <algorithm>
 #include <cstring>
 
 namespace wavejit {
 namespace {
+
+NoteValue assumption_entry(const Assumption& assumption) {
+  NoteValue entry = NoteValue::map();
+  entry.set("position", NoteValue(std::uint64_t{assumption.position}));
+  if (assumption.fixed_bits) entry.set("fixed_bits", NoteValue(*assumption.fixed_bits));
+  if (assumption.alignment != 0)
+    entry.set("alignment", NoteValue(std::uint64_t{assumption.alignment}));
+  if (assumption.no_alias) entry.set("no_alias", NoteValue(std::uint64_t{1}));
+  return entry;
+}
 
 /// What we record of a kernel beyond AMD's own metadata.
 NoteValue vendor_entry(const PlannedKernel& kernel, const KernelRecord& /*record*/) {
@@ -19,6 +30,11 @@ NoteValue vendor_entry(const PlannedKernel& kernel, const KernelRecord& /*record
   for (const std::string& type : kernel.argument_types) types.emplace_back(type);
   NoteValue entry = NoteValue::map();
   entry.set("argument_types", NoteValue::array(std::move(types)));
+  if (kernel.min_block_size > 1)
+    entry.set("min_block_size", NoteValue(std::uint64_t{kernel.min_block_size}));
+  std::vector<NoteValue> assumptions(kernel.assumptions.size());
+  std::ranges::transform(kernel.assumptions, assumptions.begin(), assumption_entry);
+  if (!assumptions.empty()) entry.set("assumptions", NoteValue::array(std::move(assumptions)));
   return entry;
 }
 
@@ -39,7 +55,7 @@ void check_kernel(const PlannedKernel& kernel, const KernelRecord& record, const
           formatted("states a {} of {}, but was compiled for {}", what, stated, actual.number()));
   };
   expect("wave size", kernel.wave_size, entry[".wavefront_size"]);
-  if (kernel.max_block_size)
+  if (kernel.max_block_size && !record.block_was_narrowed)
     expect("largest block size", *kernel.max_block_size, entry[".max_flat_workgroup_size"]);
   if (const auto& block = kernel.required_block) {
     const auto actual = entry[".reqd_workgroup_size"].items();

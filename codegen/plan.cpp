@@ -11,6 +11,7 @@
 #include "codegen/split.h"
 #include "codegen/target_machine.h"
 #include "codegen/targeting.h"
+#include "codegen/tuning/apply_options.h"
 #include "codegen/unit_checks.h"
 #include "support/text.h"
 
@@ -62,6 +63,7 @@ Plan plan_module(std::string_view input, const PlanOptions& options,
   link_device_libraries(*module, plan.target, libraries, context);
   check_input(*module);
   internalise_support_code(*module);
+  apply_kernel_options(*module, plan.target, options.kernels, plan.kernels);
   mark_undefined_variables(*module);
   plan.units = make_units(*module, options.split);
   plan.warnings = std::move(context.warnings);

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "codegen/target_id.h"
+#include "codegen/tuning/kernel_options.h"
+#include "codegen/tuning/specialise.h"
 #include "support/wire.h"
 
 #include <wavejit/options.h>
@@ -30,8 +32,10 @@ struct PlanOptions {
   std::optional<unsigned> code_object_version;
   std::optional<unsigned> wave_size;
   std::vector<Library> link;
+  KernelOptionsByName kernels;
 
-  WAVEJIT_FIELDS(target, default_target, retarget, split, code_object_version, wave_size, link)
+  WAVEJIT_FIELDS(target, default_target, retarget, split, code_object_version, wave_size, link,
+                 kernels)
 };
 
 /// What the input says of a kernel, to record in the output and to check it against.
@@ -41,8 +45,11 @@ struct PlannedKernel {
   std::optional<std::uint32_t> max_block_size;
   std::optional<std::array<std::uint32_t, 3>> required_block;
   std::uint32_t wave_size = 0;
+  std::uint32_t min_block_size = 1;
+  std::vector<Assumption> assumptions;
 
-  WAVEJIT_FIELDS(name, argument_types, max_block_size, required_block, wave_size)
+  WAVEJIT_FIELDS(name, argument_types, max_block_size, required_block, wave_size, min_block_size,
+                 assumptions)
 };
 
 struct Unit {

@@ -1,19 +1,24 @@
 #include "codegen/unit.h"
 
+#include "codegen/code_image.h"
 #include "codegen/emit.h"
 #include "codegen/ir_queries.h"
 #include "codegen/libraries.h"
+#include "codegen/llvm_setup.h"
 #include "codegen/optimise.h"
 #include "codegen/parse.h"
 #include "codegen/target_machine.h"
 #include "codegen/targeting.h"
 #include "codegen/tuning/loop_hints.h"
+#include "codegen/tuning/search.h"
 #include "codegen/unit_checks.h"
 #include "codegen/unit_errors.h"
 #include "codegen/unit_text.h"
 #include "support/stopwatch.h"
 
 #include <llvm/Bitcode/BitcodeWriter.h>
+
+#include <deque>
 
 namespace wavejit {
 namespace {
@@ -35,20 +40,31 @@ public:
     configure_library_code(*module_, request.target);
   }
 
-  /// Returns the remarks.
-  std::vector<std::string> run_ir_passes() {
+  /// Drops the kernels that `choices` does not name, unless it names none.
+  void choose(const Choices& choices) {
+    if (choices.empty()) return;
+    for (llvm::Function& function : llvm::make_early_inc_range(*module_))
+      if (is_kernel(function) && function.use_empty() &&
+          !choices.contains(function.getName().str()))
+        function.eraseFromParent();
+    apply_choices(*module_, choices);
+  }
+
+  void run_ir_passes() {
     const UnitOptions& options = request_.options;
-    if (request_.form != UnitForm::planned || module_->empty()) return {};
-    LoopHintReport hints;
+    if (request_.form != UnitForm::planned || module_->empty()) return;
+    const bool optimises = !options.preoptimized && options.opt_level > 0;
+    if (options.repair_spills) note_possible_repairs(optimises);
     const unsigned count = options.interleave.value_or(default_interleave);
+    const bool hints = count > 0 || llvm::any_of(*module_, has_own_count);
     if (!options.preoptimized) {
       optimise(*module_, *machine_, options.opt_level, [&](llvm::PassBuilder& builder) {
-        if (count > 0) add_loop_hints(builder, count, hints, options.interleave.has_value());
+        if (hints) add_loop_hints(builder, count, hints_, options.interleave.has_value());
       });
     }
-    if (options.preoptimized || options.opt_level == 0) finish_unoptimised(*module_, *machine_);
+    if (!optimises) finish_unoptimised(*module_, *machine_);
     throw_unit_errors(context_, *module_);
-    return std::move(hints.remarks);
+    if (hints_.changed) note_hinted_kernels();
   }
 
   UnitObject generate(Emission kind) {
@@ -60,7 +76,19 @@ public:
     object.bytes = emit(*module_, machine_, kind);
     throw_unit_errors(context_, *module_);
     object.warnings = std::move(context_.warnings);
+    object.notes.remarks = std::move(hints_.remarks);
     return object;
+  }
+
+  /// The kernels of `object`, or none if there is nothing to choose between.
+  Trial trial_of(const UnitObject& object, bool always) {
+    if (!always && trial_.empty()) return {};
+    for (KernelInfo& kernel : read_code_image(object.bytes).kernels)
+      if (object.kernels.contains(kernel.name)) {
+        TrialKernel& entry = trial_[kernel.name];
+        entry.figures = std::move(kernel);
+      }
+    return std::move(trial_);
   }
 
   [[nodiscard]] std::string text() const { return print_module(*module_); }
@@ -73,40 +101,133 @@ public:
   }
 
 private:
+  static bool has_own_count(const llvm::Function& function) {
+    return function.hasFnAttribute(interleave_attribute);
+  }
+
+  void note_possible_repairs(bool optimises) {
+    for (llvm::Function& function : *module_) {
+      if (!is_kernel(function)) continue;
+      std::set<Repair>& repairs = trial_[function.getName().str()].possible_repairs;
+      repairs = possible_repairs(function);
+      if (!optimises) repairs.erase(Repair::less_unrolling);
+    }
+  }
+
+  void note_hinted_kernels() {
+    for (llvm::Function& kernel : *module_) {
+      if (!is_kernel(kernel)) continue;
+      TrialKernel& entry = trial_[kernel.getName().str()];
+      entry.interleave_is_explicit = request_.options.interleave || has_own_count(kernel);
+      for (const llvm::Function* function : functions_run_by(kernel))
+        if (const auto used = hints_.counts.find(function->getName().str());
+            used != hints_.counts.end())
+          entry.interleave = std::max(entry.interleave, used->second);
+    }
+  }
+
   const UnitRequest& request_;
   BorrowedMachine machine_;
   Context context_;
   std::unique_ptr<llvm::Module> module_;
+  LoopHintReport hints_;
+  Trial trial_;
+};
+
+/// Compiles a unit as often as the guard on hints and spill repair need, and keeps their choice.
+class Tuner {
+public:
+  Tuner(const UnitRequest& request, std::vector<std::string>& kernel_names, UnitResult& result)
+      : request_(request), kernel_names_(kernel_names), result_(result) {}
+
+  /// Sets the result's object and timings, and returns the choices that give that object.
+  Choices run() {
+    Build& first = build({});
+    if (first.trial.empty()) {
+      result_.object = std::move(first.object);
+      return {};
+    }
+    for (const auto& entry : first.trial) first.choices[entry.first];
+    SearchResult found =
+        search(request_.target.processor, first.trial, request_.options.repair_spills,
+               [this](const Choices& choices) { return attempt(choices); });
+    result_.object = std::move(build(found.choices).object);
+    result_.object.notes.append({std::move(found.remarks), std::move(found.repairs)});
+    for (const auto& [name, choice] : found.choices)
+      result_.object.kernels[name].block_was_narrowed =
+          choice.repairs.contains(Repair::stated_block);
+    return std::move(found.choices);
+  }
+
+private:
+  struct Build {
+    Choices choices;
+    UnitObject object;
+    Trial trial;
+  };
+
+  Build& build(const Choices& choices) {
+    if (const auto known = std::ranges::find(builds_, choices, &Build::choices);
+        known != builds_.end())
+      return *known;
+    Stopwatch watch;
+    Trip trip(request_, kernel_names_);
+    trip.choose(choices);
+    trip.run_ir_passes();
+    result_.optimise_ms += watch.lap_ms();
+    Build made{.choices = choices, .object = trip.generate(Emission::object)};
+    result_.emit_ms += watch.lap_ms();
+    made.trial = trip.trial_of(made.object, /*always=*/!choices.empty());
+    if (!choices.empty())
+      std::erase_if(made.trial, [&](const auto& entry) { return !choices.contains(entry.first); });
+    return builds_.emplace_back(std::move(made));
+  }
+
+  Trial attempt(const Choices& choices) {
+    Trial trial;
+    try {
+      guarded([&] { trial = build(choices).trial; });
+    } catch (const CompileError&) {
+      // A repair that LLVM cannot compile is merely one that did not help.
+      if (std::ranges::all_of(choices, [](const auto& it) { return it.second.repairs.empty(); }))
+        throw;
+    }
+    return trial;
+  }
+
+  const UnitRequest& request_;
+  std::vector<std::string>& kernel_names_;
+  UnitResult& result_;
+  std::deque<Build> builds_;
 };
 
 UnitResult compile(const UnitRequest& request, std::vector<std::string>& kernel_names) {
   UnitResult result;
-  Stopwatch watch;
   if (request.form == UnitForm::assembly) {
     result.object.bytes = assemble(request.text, *BorrowedMachine(request.target, 3));
     result.listings.assembly = request.text;
     return result;
   }
-
-  Trip trip(request, kernel_names);
-  if (request.product != UnitProduct::bitcode) result.listings.remarks = trip.run_ir_passes();
-  if (request.product >= UnitProduct::bitcode) {
-    result.object.bytes = trip.bitcode();
+  if (request.product == UnitProduct::bitcode) {
+    result.object.bytes = Trip(request, kernel_names).bitcode();
     return result;
   }
-  const bool listings = request.product == UnitProduct::object_and_listings;
-  if (listings) result.listings.optimised_ir = trip.text();
-  result.optimise_ms = watch.lap_ms();
-  result.object = trip.generate(Emission::object);
-  result.emit_ms = watch.lap_ms();
 
-  if (listings) {
-    // Code generation uses a module up, and a clone may order its uses differently. Only the same
-    // trip once more is sure to give the same code.
-    Trip again(request, kernel_names);
-    again.run_ir_passes();
-    result.listings.assembly = again.generate(Emission::assembly).bytes;
+  const Choices choices = Tuner(request, kernel_names, result).run();
+  if (request.product == UnitProduct::object) return result;
+
+  // Code generation uses a module up, and a clone may order its uses differently. Only the same
+  // trip once more is sure to give the same code.
+  Trip again(request, kernel_names);
+  again.choose(choices);
+  again.run_ir_passes();
+  if (request.product == UnitProduct::optimised_bitcode) {
+    result.object.bytes = again.bitcode();
+    return result;
   }
+  result.listings.remarks = result.object.notes.remarks;
+  result.listings.optimised_ir = again.text();
+  result.listings.assembly = again.generate(Emission::assembly).bytes;
   return result;
 }
 

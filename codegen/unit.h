@@ -4,6 +4,8 @@
 #include "codegen/target_id.h"
 #include "support/wire.h"
 
+#include <wavejit/code_object.h>
+
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -46,8 +48,27 @@ struct UnitRequest {
 /// What compiling found out about one kernel.
 struct KernelRecord {
   std::uint64_t least_lds_bytes = 0;
+  bool block_was_narrowed = false;  ///< By spill repair.
 
-  WAVEJIT_FIELDS(least_lds_bytes)
+  WAVEJIT_FIELDS(least_lds_bytes, block_was_narrowed)
+};
+
+template <>
+struct wire::Members<RepairAttempt> {
+  WAVEJIT_FIELDS(kernel, change, scratch_bytes, vgprs, occupancy, kept)
+};
+
+/// What hints and spill repair have to tell the caller.
+struct TuningNotes {
+  std::vector<std::string> remarks;
+  std::vector<RepairAttempt> repairs;
+
+  void append(const TuningNotes& more) {
+    remarks.insert(remarks.end(), more.remarks.begin(), more.remarks.end());
+    repairs.insert(repairs.end(), more.repairs.begin(), more.repairs.end());
+  }
+
+  WAVEJIT_FIELDS(remarks, repairs)
 };
 
 /// The part of a result that is cached.
@@ -55,8 +76,9 @@ struct UnitObject {
   std::string bytes;
   std::map<std::string, KernelRecord> kernels;
   std::vector<std::string> warnings;
+  TuningNotes notes;
 
-  WAVEJIT_FIELDS(bytes, kernels, warnings)
+  WAVEJIT_FIELDS(bytes, kernels, warnings, notes)
 };
 
 /// For dumps. They describe the very object that they come with.

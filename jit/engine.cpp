@@ -6,7 +6,7 @@
 namespace wavejit {
 namespace {
 
-using ModuleEntry = std::tuple<std::string_view, unsigned, std::vector<std::string>>;
+using ModuleEntry = std::tuple<std::string_view, unsigned, std::vector<std::string>, TuningNotes>;
 
 std::uint64_t decoded_share(const Settings& settings) {
   return (settings.memory_cache_max_size - bytes_tier_share(settings.memory_cache_max_size)) / 2;
@@ -38,10 +38,10 @@ ModuleOutcome Engine::find_module(const Key& key) {
   const auto hit = cache.get(key);
   if (!hit) return {};
   try {
-    auto [bytes, partitions, warnings] = wire::decode<ModuleEntry>(*hit->value);
+    auto [bytes, partitions, warnings, notes] = wire::decode<ModuleEntry>(*hit->value);
     auto module = std::make_shared<const LinkedModule>(
         LinkedModule{std::make_shared<const detail::CodeImage>(read_code_image(std::string(bytes))),
-                     partitions, std::move(warnings)});
+                     partitions, std::move(warnings), std::move(notes)});
     remember(key, module);
     return {.module = std::move(module), .cache = hit->tier};
   } catch (const ParseError& error) {
@@ -53,8 +53,8 @@ ModuleOutcome Engine::find_module(const Key& key) {
 void Engine::store_module(const Key& key, const std::shared_ptr<const LinkedModule>& module) {
   if (!settings.cache) return;
   remember(key, module);
-  cache.put(key, std::make_shared<const std::string>(wire::encode(
-                     ModuleEntry(module->image->bytes, module->partitions, module->warnings))));
+  cache.put(key, std::make_shared<const std::string>(wire::encode(ModuleEntry(
+                     module->image->bytes, module->partitions, module->warnings, module->notes))));
 }
 
 std::shared_ptr<const Plan> Engine::plan(std::string_view input, const Request& request,

@@ -21,6 +21,7 @@ struct LinkedModule {
   std::shared_ptr<const detail::CodeImage> image;
   unsigned partitions = 0;
   std::vector<std::string> warnings;
+  TuningNotes notes;
 };
 
 struct ModuleOutcome {

@@ -164,6 +164,7 @@ ModuleOutcome ModuleJob::link() {
     timings_ms_["emit"] += result.emit_ms;
     for (std::string& warning : std::exchange(result.object.warnings, {}))
       module.warnings.push_back(std::move(warning));
+    module.notes.append(std::exchange(result.object.notes, {}));
     request.objects.push_back(std::move(result.object));
   }
   for (const PlannedKernel& kernel : plan_->kernels)

@@ -1,6 +1,7 @@
 #include "support/text.h"
 
 #include <wavejit/code_object.h>
+#include <wavejit/tuning.h>
 
 #include <set>
 
@@ -14,10 +15,34 @@ std::string joined(const Items& items, const Describe& describe) {
   return text;
 }
 
+/// Only those that the argument has, each after a comma.
+std::string assumption_fields(const ArgumentInfo& argument) {
+  std::string text;
+  if (argument.fixed_bits) text += formatted(R"(, "fixed_bits": {})", *argument.fixed_bits);
+  if (argument.alignment != 0) text += formatted(R"(, "alignment": {})", argument.alignment);
+  if (argument.no_alias) text += R"(, "no_alias": true)";
+  return text;
+}
+
+std::string occupancy_fields(const Occupancy& occupancy) {
+  return formatted(R"("max_occupancy": {}, "occupancy_limit": "{}", "excess_vgprs": {}, )"
+                   R"("excess_sgprs": {}, "excess_lds_bytes": {})",
+                   occupancy.max_waves, to_string(occupancy.limit), occupancy.excess_vgprs,
+                   occupancy.excess_sgprs, occupancy.excess_lds_bytes);
+}
+
+std::string repair_json(const RepairAttempt& attempt) {
+  return formatted(R"({{"kernel": {}, "change": {}, "scratch_bytes": {}, "vgprs": {}, )"
+                   R"("occupancy": {}, "kept": {}}})",
+                   json_string(attempt.kernel), json_string(attempt.change), attempt.scratch_bytes,
+                   attempt.vgprs, attempt.occupancy, attempt.kept);
+}
+
 std::string argument_json(const ArgumentInfo& argument) {
-  return formatted(R"({{"name": {}, "kind": {}, "type": {}, "offset": {}, "size": {}}})",
+  return formatted(R"({{"name": {}, "kind": {}, "type": {}, "offset": {}, "size": {}{}}})",
                    json_string(argument.name), json_string(argument.kind),
-                   json_string(argument.type), argument.offset, argument.size);
+                   json_string(argument.type), argument.offset, argument.size,
+                   assumption_fields(argument));
 }
 
 /// Without the braces.
@@ -62,13 +87,16 @@ std::string CodeObject::to_json() const {
                       const std::string cached =
                           report_ ? formatted(R"(, "cached": {})", !compiled.contains(kernel.name))
                                   : "";
-                      return formatted("{{{}{}}}", kernel_fields(kernel), cached);
+                      return formatted("{{{}, {}{}}}", kernel_fields(kernel),
+                                       occupancy_fields(explain_occupancy(arch(), kernel)), cached);
                     }));
   text += formatted(R"(, "globals": [{}])", joined(globals(), [](const GlobalInfo& global) {
                       return formatted(R"({{"name": {}, "size": {}}})", json_string(global.name),
                                        global.size);
                     }));
   if (report_) {
+    text += formatted(R"(, "remarks": [{}], "repairs": [{}])",
+                      joined(report_->remarks, json_string), joined(report_->repairs, repair_json));
     text += formatted(R"(, "warnings": [{}], "timings_ms": {{{}}})",
                       joined(report_->warnings, json_string),
                       joined(report_->timings_ms, [](const auto& timing) {

@@ -39,6 +39,7 @@ Request make_request(std::string_view input, const CompileOptions& options,
   for (const Library& library : options.link) check_size(in_quotes(library.name), library.ir);
   check_range("opt_level", options.opt_level, 0, 3);
   check_range("interleave", options.interleave, 0, limits::interleave);
+  check_kernel_options(options.kernels);
   check_range("code_object_version", options.code_object_version, 4, 6);
   if (options.wave_size && options.wave_size != 32U && options.wave_size != 64U)
     throw OptionError(formatted("wave_size is {}, but must be 32 or 64", *options.wave_size));
@@ -52,7 +53,8 @@ Request make_request(std::string_view input, const CompileOptions& options,
                .split = options.split,
                .code_object_version = options.code_object_version,
                .wave_size = options.wave_size,
-               .link = options.link},
+               .link = options.link,
+               .kernels = options.kernels},
       .unit = {.opt_level = options.opt_level,
                .preoptimized = options.preoptimized,
                .interleave = options.interleave ? options.interleave : settings.interleave,

@@ -23,7 +23,9 @@ struct Call {
                          .cache = module_hit.value_or(first ? outcome.cache : CacheStatus::memory),
                          .partitions = module.partitions,
                          .timings_ms = outcome.timings_ms,
-                         .warnings = module.warnings};
+                         .warnings = module.warnings,
+                         .remarks = module.notes.remarks,
+                         .repairs = module.notes.repairs};
     if (!engine->settings.cache) report.cache = CacheStatus::off;
     if (report.cache <= CacheStatus::partial) report.compiled_kernels = outcome.compiled_kernels;
     engine->dumps.hsaco(*request, module.image->bytes);

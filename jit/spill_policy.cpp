@@ -43,7 +43,9 @@ std::vector<std::string> apply_spill_policy(SpillPolicy policy, std::string_view
   if (at_fault.empty()) return findings;
   std::string message;
   for (const std::string& finding : findings) message += finding + "\n";
-  throw SpillError(message + "To accept the cost, use --spills warn.", std::move(at_fault));
+  throw SpillError(
+      message + "To try to mend that, use --spills retry; to accept the cost, --spills warn.",
+      std::move(at_fault));
 }
 
 }  // namespace wavejit

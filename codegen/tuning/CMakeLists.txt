@@ -1,6 +1,3 @@
 target_sources(wavejit_internal PRIVATE
-  interleave.cpp
-  kernel_options.cpp
-  loop_hints.cpp
-  loop_plan.cpp
-  occupancy.cpp)
+  apply_options.cpp choices.cpp disassembly.cpp interleave.cpp kernel_options.cpp loop_hints.cpp
+  loop_plan.cpp occupancy.cpp search.cpp specialise.cpp)

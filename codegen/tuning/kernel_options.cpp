@@ -197,6 +197,32 @@ KernelOptions options_for(const KernelOptionsByName& options, const std::string&
   return merged;
 }
 
+std::vector<std::string> as_text(const KernelOptions& options) {
+  std::vector<std::string> settings;
+  const auto add = [&](std::string_view name, const auto& value) {
+    if (value) settings.push_back(formatted("{}={}", name, *value));
+  };
+  for (const NumberOption& option : number_options) add(option.name, options.*option.field);
+  for (const SchedulingName& entry : scheduling_names)
+    if (options.scheduling == entry.value)
+      settings.push_back(formatted("scheduling={}", entry.ours));
+  if (const auto most = options.max_waves_per_eu)
+    settings.push_back(
+        formatted("waves-per-eu={},{}", options.min_waves_per_eu.value_or(1), *most));
+  else
+    add("waves-per-eu", options.min_waves_per_eu);
+  add("flush-denormals", options.flush_denormals);
+  add("fast-math", options.fast_math);
+  if (const auto& block = options.block)
+    settings.push_back(formatted("block={},{},{}", (*block)[0], (*block)[1], (*block)[2]));
+  for (const auto& [position, facts] : options.arguments) {
+    add(formatted("arg{}", position), facts.value);
+    add(formatted("arg{}.align", position), facts.alignment);
+    if (facts.no_alias) settings.push_back(formatted("arg{}.no-alias=true", position));
+  }
+  return settings;
+}
+
 std::string_view llvm_name(Scheduling scheduling) {
   const auto* entry = std::ranges::find(scheduling_names, scheduling, &SchedulingName::value);
   return entry == scheduling_names.end() ? "" : entry->llvms;

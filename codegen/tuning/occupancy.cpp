@@ -2,6 +2,8 @@
 
 #include <wavejit/tuning.h>
 
+#include <llvm/Support/AMDHSAKernelDescriptor.h>
+#include <llvm/Support/Endian.h>
 #include <llvm/TargetParser/TargetParser.h>
 
 #include <algorithm>
@@ -52,7 +54,7 @@ struct BlockWaves {
 BlockWaves block_waves(const KernelInfo& kernel, unsigned wave_size) {
   const unsigned most =
       kernel.max_block_size == 0 ? largest_block : std::min(kernel.max_block_size, largest_block);
-  const unsigned least = kernel.required_block ? most : 1;
+  const unsigned least = std::clamp(kernel.min_block_size, 1U, most);
   return {.least = divide_up(least, wave_size), .most = divide_up(most, wave_size)};
 }
 
@@ -98,7 +100,7 @@ std::optional<ComputeUnit> compute_unit(std::string_view processor, unsigned wav
   if (isa.Major == 9 && (isa.Minor >= 4 || isa.Stepping == 10)) {
     unit.waves_per_simd = 8;
     unit.vgprs = 512;
-    unit.vgpr_granule = 8;
+    unit.vgpr_granule = unit.descriptor_granule = 8;
     unit.agprs_share_file = true;
     if (isa.Minor == 5) unit.lds_bytes = 160 * 1024;
   }
@@ -109,7 +111,9 @@ std::optional<ComputeUnit> compute_unit(std::string_view processor, unsigned wav
   unit.waves_per_simd = first_rdna ? 20 : 16;
   unit.vgprs = halves * (has_large_register_file(isa) ? 768 : 512);
   unit.vgpr_granule = unit.vgprs / (first_rdna ? 128 : 64);
+  unit.descriptor_granule = 4 * halves;
   if (isa.Major == 12 && isa.Minor == 5) {
+    unit.descriptor_granule *= 2;
     unit.lds_bytes = 320 * 1024;
   } else if (cu_mode) {
     unit.simds = 2;
@@ -123,7 +127,7 @@ std::optional<ComputeUnit> compute_unit(std::string_view processor, unsigned wav
 Occupancy explain_occupancy(std::string_view arch, const KernelInfo& kernel,
                             std::uint32_t dynamic_lds_bytes) {
   const unsigned wave_size = kernel.wave_size == 32 ? 32 : 64;
-  const auto unit = compute_unit(arch, wave_size, false);
+  const auto unit = compute_unit(arch, wave_size, kernel.cu_mode);
   if (!unit) return {};
   const BlockWaves block = block_waves(kernel, wave_size);
   const std::uint64_t lds_bytes = std::uint64_t{kernel.lds_bytes} + dynamic_lds_bytes;
@@ -132,7 +136,7 @@ Occupancy explain_occupancy(std::string_view arch, const KernelInfo& kernel,
   const unsigned by_sgprs = waves_by_sgprs(*unit, kernel.sgprs);
   const unsigned by_lds = waves_by_blocks(*unit, block, lds_bytes);
   const unsigned by_block_size = waves_by_blocks(*unit, block, 0);
-  const unsigned by_reserved = waves_by_vgprs(*unit, 0);
+  const unsigned by_reserved = waves_by_vgprs(*unit, kernel.reserved_vgprs);
   const unsigned by_need = std::min({by_vgprs, by_sgprs, by_lds});
 
   Occupancy result{.waves = std::min(by_need, by_reserved), .max_waves = unit->waves_per_simd};
@@ -155,6 +159,18 @@ Occupancy explain_occupancy(std::string_view arch, const KernelInfo& kernel,
   if (by_sgprs < next) result.excess_sgprs = excess(kernel.sgprs, sgpr_steps(*unit)[10 - next]);
   result.excess_lds_bytes = excess(lds_bytes, lds_for(*unit, block, next, lds_bytes));
   return result;
+}
+
+void read_descriptor(std::string_view descriptor, std::string_view processor, KernelInfo& kernel) {
+  namespace hsa = llvm::amdhsa;
+  const auto unit = compute_unit(processor, kernel.wave_size, false);
+  if (!unit || descriptor.size() < sizeof(hsa::kernel_descriptor_t)) return;
+  const std::uint32_t resources =
+      llvm::support::endian::read32le(&descriptor[hsa::COMPUTE_PGM_RSRC1_OFFSET]);
+  const std::uint32_t granules = resources & hsa::COMPUTE_PGM_RSRC1_GRANULATED_WORKITEM_VGPR_COUNT;
+  kernel.reserved_vgprs = (granules + 1) * unit->descriptor_granule;
+  kernel.cu_mode =
+      unit->generation >= 10 && (resources & hsa::COMPUTE_PGM_RSRC1_GFX10_PLUS_WGP_MODE) == 0;
 }
 
 std::uint32_t waves_per_simd(std::string_view processor, const KernelInfo& kernel) {

@@ -15,6 +15,7 @@ struct ComputeUnit {
   unsigned waves_per_simd = 10;
   unsigned vgprs = 256;  ///< Of one SIMD, for each lane.
   unsigned vgpr_granule = 4;
+  unsigned descriptor_granule = 4;  ///< The unit in which a kernel descriptor counts VGPRs.
   unsigned lds_bytes = 64 * 1024;
   unsigned barriers = 16;
   bool agprs_share_file = false;
@@ -23,6 +24,9 @@ struct ComputeUnit {
 /// Empty for a GPU that LLVM does not know. `processor` may be a whole target id.
 std::optional<ComputeUnit> compute_unit(std::string_view processor, unsigned wave_size,
                                         bool cu_mode);
+
+/// Fills in `reserved_vgprs` and `cu_mode` from the 64 bytes of the kernel's descriptor.
+void read_descriptor(std::string_view descriptor, std::string_view processor, KernelInfo& kernel);
 
 /// LLVM's own figure, from the metadata alone; 0 for a GPU that LLVM does not know.
 std::uint32_t waves_per_simd(std::string_view processor, const KernelInfo& kernel);

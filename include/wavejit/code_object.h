@@ -17,6 +17,18 @@ enum class CacheStatus { off, miss, partial, memory, disk, remote };
 
 WAVEJIT_API std::string_view to_string(CacheStatus status);
 
+/// One step of `SpillPolicy::retry`. Each builds on the earlier ones that helped.
+struct RepairAttempt {
+  std::string kernel;
+  std::string change;  ///< Such as `less unrolling`. A kernel's first is `no change`.
+  std::uint32_t scratch_bytes = 0;
+  std::uint32_t vgprs = 0;
+  std::uint32_t occupancy = 0;
+  bool kept = false;
+
+  bool operator==(const RepairAttempt&) const = default;
+};
+
 /// How one call to a `Compiler` went.
 struct CompileReport {
   std::string key;  ///< The content hash, in hex.
@@ -26,6 +38,9 @@ struct CompileReport {
   /// `total` is the caller's wait. The other stages are summed over all threads.
   std::map<std::string, double> timings_ms;
   std::vector<std::string> warnings;
+  /// For each loop, whether it was interleaved and by how much, or why not. None with hints off.
+  std::vector<std::string> remarks;
+  std::vector<RepairAttempt> repairs;
 };
 
 namespace detail {
@@ -57,7 +72,7 @@ public:
 
   /// One line of JSON: the target, the kernels and, if there is one, the report.
   [[nodiscard]] std::string to_json() const;
-  /// An aligned table of each kernel's registers, scratch, LDS and occupancy.
+  /// An aligned table of each kernel's registers, scratch, LDS and occupancy, then any repairs.
   [[nodiscard]] std::string to_table(bool colour = false) const;
 
   /// Writes the file whole or not at all.

@@ -20,6 +20,11 @@ struct ArgumentInfo {
   std::uint32_t size = 0;
   std::uint32_t pointee_alignment = 0;  ///< Of a `dynamic_shared_pointer`.
 
+  /// What the kernel was specialised for. A launch that breaks any of these is refused.
+  std::optional<std::uint64_t> fixed_bits;  ///< The value, as it lies in the argument block.
+  std::uint32_t alignment = 0;              ///< Of a pointer; 0 if none is assumed.
+  bool no_alias = false;
+
   bool operator==(const ArgumentInfo&) const = default;
 };
 
@@ -43,6 +48,11 @@ struct KernelInfo {
   std::uint32_t kernarg_alignment = 0;
   std::vector<ArgumentInfo> arguments;         ///< What a caller passes.
   std::vector<ArgumentInfo> hidden_arguments;  ///< What the runtime fills in.
+
+  /// What else decides the occupancy; see `explain_occupancy`.
+  std::uint32_t min_block_size = 1;  ///< Always 1 in code objects that wavejit did not make.
+  std::uint32_t reserved_vgprs = 0;  ///< What the descriptor asks for: `vgprs` or more.
+  bool cu_mode = false;              ///< A block stays on one half of a workgroup processor.
 
   /// What the spill policy judges. SGPRs spilled into VGPR lanes cost no memory and do not count.
   [[nodiscard]] bool uses_stack() const { return scratch_bytes != 0 || dynamic_stack; }

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <wavejit/log.h>
+#include <wavejit/tuning.h>
 
 #include <chrono>
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -50,6 +52,8 @@ struct CompileOptions {
   /// Compiles only these kernels or globals, and those that share mutable globals with them.
   /// Empty: the whole module.
   std::vector<std::string> only{};
+  /// By kernel name. Those under `*` are for every kernel, and a kernel's own override them.
+  std::map<std::string, KernelOptions> kernels{};
 };
 
 /// How a `Compiler` works. An unset field takes its environment variable, then its default.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <wavejit/code_object.h>
 #include <wavejit/export.h>
 #include <wavejit/kernel_info.h>
 
@@ -111,5 +112,13 @@ struct Occupancy {
 /// `arch` is a target id, such as `CodeObject::arch()`.
 WAVEJIT_API Occupancy explain_occupancy(std::string_view arch, const KernelInfo& kernel,
                                         std::uint32_t dynamic_lds_bytes = 0);
+
+/// The machine code of one kernel or, with no name, of every function. Throws an `OptionError` for
+/// an unknown kernel, or a GPU before gfx8.
+WAVEJIT_API std::string disassemble(const CodeObject& code, std::string_view kernel = {});
+
+/// An aligned table of what differs between the kernels of two code objects, matched by name.
+WAVEJIT_API std::string compare(const CodeObject& before, const CodeObject& after,
+                                bool colour = false);
 
 }  // namespace wavejit

@@ -12,3 +12,4 @@
 #include <wavejit/log.h>
 #include <wavejit/module.h>
 #include <wavejit/options.h>
+#include <wavejit/tuning.h>

@@ -20,6 +20,12 @@ std::string save_ir(const fs::path& folder, std::string_view stem, std::string_v
   return name;
 }
 
+std::string shell_word(std::string_view text) {
+  std::string word = "'";
+  for (const char letter : text) word += letter == '\'' ? R"('\'')" : std::string(1, letter);
+  return word + "'";
+}
+
 std::string flags_for(const Request& request, const IsolationSettings& settings) {
   const PlanOptions& plan = request.plan;
   std::string flags =
@@ -36,6 +42,9 @@ std::string flags_for(const Request& request, const IsolationSettings& settings)
         std::pair(" --spills retry", request.unit.repair_spills),
         std::pair(" --retarget", plan.retarget), std::pair(" --no-split", !plan.split)})
     if (given) flags += flag;
+  for (const auto& [kernel, options] : plan.kernels)
+    for (const std::string& setting : as_text(options))
+      flags += " --kernel-option " + shell_word(formatted("{}:{}", kernel, setting));
   return flags;
 }
 

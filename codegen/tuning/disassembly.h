@@ -1,0 +1,30 @@
+#pragma once
+
+#include <wavejit/code_object.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace wavejit {
+
+struct MachineInstruction {
+  std::uint64_t address = 0;
+  std::string text;
+  std::optional<std::uint64_t> branch_target;
+};
+
+struct MachineFunction {
+  std::string name;
+  std::vector<MachineInstruction> instructions;
+};
+
+/// LLVM reads the code of gfx8 and later.
+bool can_disassemble(std::string_view arch);
+
+/// One kernel, or for an empty name every function, in the order of their addresses.
+std::vector<MachineFunction> decode_functions(const CodeObject& code, std::string_view kernel);
+
+}  // namespace wavejit
