@@ -52,6 +52,7 @@ struct Queue {
   void* fault_data = nullptr;
   bool profiling = false;
   bool stopped = false;
+  unsigned looks = 0;
   std::uint64_t write_index = 0;
   std::uint64_t seen_index = 0;
   std::uint64_t read_index = 0;
@@ -276,11 +277,11 @@ uint64_t hsa_queue_add_write_index_scacq_screl(const hsa_queue_t* handle, uint64
 uint64_t hsa_queue_load_read_index_scacquire(const hsa_queue_t* handle) {
   const Call scope(__func__);
   Queue& queue = queue_of(handle);
-  const std::uint64_t before = queue.read_index;
-  // The place is freed only after the answer, so a caller that does not look again is caught.
-  if (queue.write_index > before + hsa_queue_size && before < queue.seen_index && !queue.stopped)
+  const bool full = queue.write_index > queue.read_index + hsa_queue_size;
+  // Only a second look frees a place, so a caller that does not wait is caught.
+  if (full && ++queue.looks % 2 == 0 && queue.read_index < queue.seen_index && !queue.stopped)
     fetch(queue);
-  return before;
+  return queue.read_index;
 }
 
 hsa_status_t hsa_amd_profiling_set_profiler_enabled(hsa_queue_t* handle, int enable) {
