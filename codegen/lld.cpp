@@ -94,6 +94,9 @@ OutputOrError
 create_output(llvm::StringRef, std::size_t size,
               unsigned) asm("__wrap__ZN4llvm16FileOutputBuffer6createENS_9StringRefEmj");
 void keep_options() asm("__wrap__ZN4llvm2cl25ResetAllOptionOccurrencesEv");
+bool skip_parsing(int, const char* const*, llvm::StringRef, llvm::raw_ostream*, void*, const char*,
+                  bool) asm("__wrap__ZN4llvm2cl23ParseCommandLineOptionsEiPKPKcNS_9StringRefEPNS_"
+                            "11raw_ostreamEPNS_3vfs10FileSystemES2_b");
 bool refuse_exit(int) asm("__wrap__ZN4llvm20CrashRecoveryContext12throwIfCrashEi");
 
 /// This also keeps `.include` and `.incbin` in inline assembly from reading the host's files.
@@ -115,6 +118,13 @@ OutputOrError create_output(llvm::StringRef /*path*/, std::size_t size, unsigned
 
 /// Resetting every option would race with code generation on other threads.
 void keep_options() {}
+
+/// We pass no -mllvm options, but parsing even none writes to every thread's global state.
+bool skip_parsing(int /*count*/, const char* const* /*words*/, llvm::StringRef /*overview*/,
+                  llvm::raw_ostream* /*errors*/, void* /*files*/, const char* /*variable*/,
+                  bool /*double_dash*/) {
+  return true;
+}
 
 /// LLD calls this first when it means to exit.
 bool refuse_exit(int /*status*/) {

@@ -1,0 +1,3 @@
+add_executable(wavejit_probe probe.cpp)
+target_link_libraries(wavejit_probe PRIVATE wavejit)
+add_dependencies(wavejit_probe wavejit_worker)

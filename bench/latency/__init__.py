@@ -1,0 +1,1 @@
+"""Compile latency, as ratios to peers in the same run."""
