@@ -1,11 +1,13 @@
 // Checks a launch against the kernel's metadata, which no vendor's runtime does in full.
 
+#include "runtime/assumptions.h"
 #include "runtime/module_state.h"
 #include "runtime/staging.h"
 #include "support/text.h"
 
 #include <wavejit/error.h>
 
+#include <algorithm>
 #include <cstring>
 #include <limits>
 
@@ -18,6 +20,19 @@ namespace {
 
 using Extent = std::array<std::uint32_t, 3>;
 constexpr std::int64_t max_work_items = std::numeric_limits<std::uint32_t>::max();
+
+/// Uninitialised room that comes from the heap only if it is unusually large.
+template <class T, std::size_t UsualCount>
+class Scratch {
+public:
+  explicit Scratch(std::size_t count) : large_(count > UsualCount ? count : 0), count_(count) {}
+  std::span<T> span() { return {large_.empty() ? small_.data() : large_.data(), count_}; }
+
+private:
+  alignas(16) std::array<T, UsualCount> small_;
+  std::vector<T> large_;
+  std::size_t count_;
+};
 
 [[noreturn]] void reject(const KernelState& kernel, std::string_view problem) {
   throw LaunchError(formatted("kernel {}: {}", in_quotes(kernel.info.name), problem),
@@ -61,6 +76,21 @@ void check_lds(const KernelState& kernel, std::uint64_t dynamic_bytes) {
                      dynamic_bytes, kernel.info.lds_bytes, kernel.lds_limit, kernel.code.arch()));
 }
 
+void check_specialisation(const KernelState& kernel, std::span<const Argument> arguments,
+                          std::span<const std::byte> block) {
+  if (std::ranges::none_of(kernel.info.arguments, &ArgumentInfo::no_alias)) {
+    check_assumptions(kernel.info, block);
+    return;
+  }
+  Scratch<std::size_t, 256> scratch(arguments.size());
+  const std::span sizes = scratch.span();
+  for (std::size_t index = 0; index < arguments.size(); ++index) {
+    const auto memory = kernel.packer.memory_of(index, arguments[index]);
+    sizes[index] = memory ? memory->size.value_or(0) : 0;
+  }
+  check_assumptions(kernel.info, block, sizes);
+}
+
 backend::Stream& checked_stream(const KernelState& kernel, const Stream& stream) {
   const auto& state = Access::state(stream);
   if (!state || state->device != kernel.device)
@@ -84,6 +114,7 @@ backend::Dispatch make_dispatch(const KernelState& kernel, const LaunchConfig& c
                              .arguments = block};
   check_shape(kernel, config, dispatch.grid, dispatch.block);
   kernel.packer.pack(arguments, block);
+  check_specialisation(kernel, arguments, block);
 
   check_lds(kernel, config.shared_bytes);
   const std::optional<std::uint32_t> lds_start = kernel.backend->dynamic_lds_start();
@@ -119,6 +150,7 @@ void launch_staged(const KernelState& kernel, const backend::Dispatch& dispatch,
     const void* address = staging.device_address(range);
     std::memcpy(&block[kernel.info.arguments[range.index].offset], &address, sizeof address);
   }
+  check_assumptions(kernel.info, block);  // the copies keep an alignment only up to a buffer's own
   staging.copy_in(stream);
   kernel.backend->launch(dispatch, stream);
   staging.copy_back(stream);
@@ -160,10 +192,8 @@ const CodeObject& Kernel::code() const { return state_->code; }
 
 void Kernel::launch_with(const LaunchConfig& config, std::span<const Argument> arguments) const {
   const KernelState& kernel = *state_;
-  alignas(16) std::array<std::byte, 4096> small_block;
-  const std::size_t size = kernel.packer.block_size();
-  std::vector<std::byte> large_block(size > small_block.size() ? size : 0);
-  const std::span block(large_block.empty() ? small_block.data() : large_block.data(), size);
+  Scratch<std::byte, 4096> scratch(kernel.packer.block_size());
+  const std::span block = scratch.span();
 
   std::vector<backend::BufferArgument> buffers;
   const backend::Dispatch dispatch = make_dispatch(kernel, config, arguments, block, buffers);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <new>
 
 namespace wavejit::hip {
 
@@ -17,7 +18,7 @@ Context::~Context() {
             "stay until the process ends",
             retired_.size());
   // HIP still reads the modules' images.
-  static_cast<void>(new std::vector<Retired>(std::move(retired_)));
+  static_cast<void>(new (std::nothrow) std::vector<Retired>(std::move(retired_)));
 }
 
 void Context::Current::enter() {

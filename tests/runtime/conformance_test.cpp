@@ -291,6 +291,23 @@ TEST_P(Conformance, StaticAndDynamicLdsTogetherMayFillTheLimit) {
                "1024 of static LDS");
 }
 
+TEST_P(Conformance, RefusesALaunchThatBreaksASpecialisation) {
+  KernelOptions facts{.block = {{64, 1, 1}}};
+  facts.arguments[0] = {.alignment = 16, .no_alias = true};
+  facts.fix(3, 4);
+  const Kernel saxpy = jit.load(kernels_ir(), {.kernels = {{"saxpy", facts}}}).kernel("saxpy");
+  const Buffer all = device.upload(std::vector<float>(8, 1));
+  const Buffer y = all.slice(0, 16);
+  const Buffer x = all.slice(16, 16);
+  EXPECT_ERROR(saxpy.launch({.block = 32}, y, x, 2.0F, 4), LaunchError, "exactly 64");
+  EXPECT_ERROR(saxpy.launch({.block = 64}, y, x, 2.0F, 3), LaunchError, "argument 3");
+  EXPECT_ERROR(saxpy.launch({.block = 64}, all.slice(4, 4), x, 2.0F, 4), LaunchError, "aligned");
+  PreparedLaunch prepared = saxpy.prepare({.block = 64}, y, x, 2.0F, 4);
+  EXPECT_ERROR(prepared.set_argument(1, all.slice(12, 16)), LaunchError, "overlaps");
+  prepared.launch();
+  EXPECT_THAT(all.to_vector<float>(), ElementsAre(3, 3, 3, 3, 1, 1, 1, 1));
+}
+
 TEST_P(Conformance, ALazyModuleSharesItsGlobalsLikeAnyOther) {
   const Module lazy = jit.load(kernels_ir(), {}, {.lazy = true});
   lazy.global("counter").write(std::array{1});
