@@ -31,6 +31,11 @@ using Words = std::vector<std::string>;
 /// Thrown once the help is printed.
 struct HelpShown {};
 
+CLI::ValidationError wrong_value(const std::string& name, const char* expected,
+                                 const std::string& text) {
+  return CLI::ValidationError(name + " takes " + expected + ", not '" + text + "'");
+}
+
 /// One command's flags. Only the command that is asked for builds its own.
 class Parser {
 public:
@@ -55,7 +60,7 @@ public:
           if (text.empty()) throw std::invalid_argument(value);
           store(text);
         } catch (const std::invalid_argument& expected) {
-          throw CLI::ValidationError(name + " takes " + expected.what() + ", not '" + text + "'");
+          throw wrong_value(name, expected.what(), text);
         }
       }
       return true;
@@ -124,6 +129,20 @@ private:
   CLI::App app_;
 };
 
+/// `[KERNEL:]NAME=VALUE`. A kernel's name may hold both signs, but an option's holds neither.
+void set_kernel_option(CompileOptions& options, std::string_view text) {
+  const std::size_t equals = text.rfind('=');
+  if (equals == std::string_view::npos) throw std::invalid_argument("[KERNEL:]NAME=VALUE");
+  const std::size_t colon = text.rfind(':', equals);
+  const std::size_t name = colon == std::string_view::npos ? 0 : colon + 1;
+  try {
+    options.kernels[name == 0 ? "*" : std::string(text.substr(0, colon))].set(
+        text.substr(name, equals - name), text.substr(equals + 1));
+  } catch (const OptionError& error) {
+    throw CLI::ValidationError("--kernel-option", error.what());
+  }
+}
+
 void add_code_flags(Parser& parser, CompileFlags& flags) {
   CompileOptions& options = flags.options;
   parser.number("--opt-level", options.opt_level, 0, 3, "0 to 3. Default: 3");
@@ -139,6 +158,9 @@ void add_code_flags(Parser& parser, CompileFlags& flags) {
   parser.list("--link", "BITCODE", flags.link,
               "Take missing definitions from here; may be repeated");
   parser.list("--only", "NAME", options.only, "Compile only this kernel; may be repeated");
+  parser.option("--kernel-option", "[KERNEL:]NAME=VALUE",
+                "Such as max-vgprs=64, or saxpy:arg3=1024 to specialise; may be repeated",
+                [&](const std::string& text) { set_kernel_option(options, text); });
   parser.choice<SpillPolicy>("--spills", options.spills,
                              {{"allow", SpillPolicy::allow},
                               {"warn", SpillPolicy::warn},
@@ -160,6 +182,8 @@ void add_compile_flags(Parser& parser, CompileFlags& flags) {
   parser.option("--memory-limit", "SIZE", "The most that a worker may hold; implies --isolate",
                 [&](const std::string& text) { compiler.memory_limit = to_size(text); });
   parser.flag("--json", flags.json, "Print one JSON object for each input and target");
+  parser.flag("--remarks", flags.remarks,
+              "Say for each loop whether it was interleaved, or why not");
   parser.flag("--report", flags.report,
               "Print the register table, the time and the cache's answer");
 }
@@ -196,14 +220,53 @@ InspectCommand parse_inspect(Words words) {
   InspectCommand command;
   Parser parser("inspect", "Shows the kernels of a code object or an offload bundle.");
   parser.flag("--json", command.json, "Print one JSON object for each target");
-  const Words operands = parser.parse(std::move(words), "CODE_OBJECT", "'-' is standard input");
+  parser.flag("--disassemble", command.disassemble, "Print the GCN: all of it, or that of KERNEL");
+  parser.text("--compare", "OTHER", command.compare, "Show how the figures differ in OTHER");
+  const Words operands = parser.parse(std::move(words), "CODE_OBJECT [--disassemble [KERNEL]]",
+                                      "'-' is standard input");
   if (std::ranges::count(std::array{command.json, command.disassemble, !command.compare.empty()},
                          true) > 1)
     parser.refuse("--json, --disassemble and --compare exclude each other");
-  if (!command.kernel.empty() && !command.disassemble)
-    parser.refuse("--kernel needs --disassemble");
-  if (operands.size() != 1) parser.refuse("expected one CODE_OBJECT");
+  if (command.disassemble && operands.size() == 2)
+    command.kernel = operands.back();
+  else if (operands.size() != 1)
+    parser.refuse("expected one CODE_OBJECT");
   command.input = operands.front();
+  return command;
+}
+
+RunCommand parse_run(Words words) {
+  RunCommand command;
+  Parser parser("run", "Compiles a kernel, or takes a saved one, and launches it once.");
+  parser.text("--kernel", "NAME", command.kernel, "The kernel to launch")->required();
+  parser
+      .option("--grid", "X[,Y[,Z]]", "In workgroups",
+              [&](const std::string& text) { command.launch.grid = to_dimensions(text); })
+      ->required();
+  parser
+      .option("--block", "X[,Y[,Z]]", "In work-items",
+              [&](const std::string& text) { command.launch.block = to_dimensions(text); })
+      ->required();
+  parser.number("--shared", command.launch.shared_bytes, 0, ~0U, "Bytes of dynamic LDS");
+  parser.choice<DeviceKind>(
+      "--device", command.device.kind,
+      {{"cpu", DeviceKind::cpu}, {"hip", DeviceKind::hip}, {"hsa", DeviceKind::hsa}},
+      "Default: a GPU if there is one, else the CPU");
+  parser.number("--ordinal", command.device.ordinal, 0, 1023, "Which GPU, counted from 0");
+  parser.text("--arch", "TARGET_ID", command.flags.options.arch,
+              "Default: the GPU's own; on the CPU device, the one that the IR names");
+  parser.flag("--check", command.device.check, "Look for bugs in the kernel, on the CPU device");
+  parser.flag("--run-optimized", command.device.run_optimized,
+              "Run the IR from after the optimiser, on the CPU device");
+  parser.text("--out", "DIR", command.out, "Save the buffer at position K as DIR/K.npy");
+  parser.text("-o,--output", "OUT", command.flags.output, "Save the code object too");
+  add_compile_flags(parser, command.flags);
+  const Words operands = parser.parse(std::move(words), "INPUT [--] ARG...",
+                                      "An ARG is a .npy file, a number or null");
+  if (operands.empty()) parser.refuse("INPUT is required");
+  command.input = operands.front();
+  command.arguments.assign(operands.begin() + 1, operands.end());
+  check_compile_flags(parser, command.flags, {command.input});
   return command;
 }
 
@@ -235,6 +298,7 @@ int execute(std::vector<std::string> words) try {
   words.erase(words.begin());
   if (command == "compile") return execute(parse_compile(std::move(words)));
   if (command == "inspect") return execute(parse_inspect(std::move(words)));
+  if (command == "run") return execute(parse_run(std::move(words)));
   if (command == "cache") return execute(parse_cache(std::move(words)));
   if (command == "--version")
     print("wavejit " + std::string(version()) + " (LLVM " + std::string(llvm_version()) + ")\n");

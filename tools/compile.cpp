@@ -142,6 +142,8 @@ Compiler make_compiler(const CompileFlags& flags) {
 
 std::string describe(const CodeObject& code, const CompileFlags& flags, const std::string& input,
                      const std::string& output) {
+  if (flags.remarks && code.report() != nullptr)
+    for (const std::string& remark : code.report()->remarks) print_message("remark", remark);
   if (flags.json) {
     std::string json = code.to_json();
     json.resize(json.rfind('}'));
@@ -179,7 +181,7 @@ int execute(const CompileCommand& command) {
   for (const Item& item : items) {
     if (item.failed) continue;
     if (save && command.archs.size() > 1)
-      throw UsageError("give one --arch");
+      outputs.add(item.output, Bundle(item.results).to_bytes());
     else if (save)
       outputs.add(item.output, item.results.front().bytes());
     for (const CodeObject& code : item.results)
