@@ -1,3 +1,17 @@
+find_package(Python 3.10 COMPONENTS Interpreter Development.Module)
+if(Python_FOUND)
+  find_package(pybind11 2.10 CONFIG QUIET)
+endif()
+if(NOT pybind11_FOUND)
+  set(severity WARNING)
+  if(SKBUILD)
+    set(severity FATAL_ERROR)
+  endif()
+  message(${severity} "The Python package needs Python's headers and pybind11 "
+                      "(Debian: python3-dev pybind11-dev).")
+  return()
+endif()
+
 # build/python holds an importable package, made of links to the sources.
 set(package "${PROJECT_BINARY_DIR}/python/wavejit")
 file(MAKE_DIRECTORY "${package}")
@@ -6,3 +20,14 @@ foreach(source IN LISTS sources)
   cmake_path(GET source FILENAME name)
   file(CREATE_LINK "${source}" "${package}/${name}" SYMBOLIC)
 endforeach()
+
+pybind11_add_module(wavejit_python MODULE NO_EXTRAS
+  src/array.cpp src/compiler.cpp src/device.cpp src/launcher.cpp src/module.cpp)
+target_include_directories(wavejit_python PRIVATE "${PROJECT_SOURCE_DIR}")
+target_link_libraries(wavejit_python PRIVATE wavejit)
+set_target_properties(wavejit_python PROPERTIES
+  OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY "${package}" INSTALL_RPATH "$ORIGIN/lib")
+if(SKBUILD)
+  install(TARGETS wavejit_python LIBRARY DESTINATION .)
+  install(FILES _wavejit_command.py DESTINATION "${SKBUILD_PLATLIB_DIR}")
+endif()

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <wavejit/wavejit.h>
+
+#include <pybind11/pybind11.h>
+
+#include <exception>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+// wavejit._core is private. The typed package around it is what users see.
+namespace wavejit::python {
+
+namespace py = pybind11;
+
+void bind_mailbox(py::module_& module);
+void bind_compiler(py::module_& module);
+void bind_device(py::module_& module);
+
+py::dict to_python(const KernelInfo& kernel);
+
+/// Bytes that are not UTF-8 survive the round trip, as in file names.
+py::str to_python(std::string_view text);
+
+/// Throws an `OptionError`: "`name` must be `expected`, not `value`".
+[[noreturn]] void refuse(std::string_view name, std::string_view expected, py::handle value);
+
+void read(py::handle value, std::string_view name, bool& target);
+void read(py::handle value, std::string_view name, unsigned& target);
+void read(py::handle value, std::string_view name, std::uint64_t& target);
+void read(py::handle value, std::string_view name, std::string& target);
+void read(py::handle value, std::string_view name, std::filesystem::path& target);
+/// From seconds.
+void read(py::handle value, std::string_view name, std::chrono::milliseconds& target);
+void read(py::handle value, std::string_view name, SpillPolicy& target);
+void read(py::handle value, std::string_view name, DeviceKind& target);
+
+template <class Value>
+void read(py::handle value, std::string_view name, std::optional<Value>& target) {
+  read(value, name, target.emplace());
+}
+
+template <class Value>
+Value as(py::handle value, std::string_view name) {
+  Value result{};
+  read(value, name, result);
+  return result;
+}
+
+/// Keyword arguments. One that is `None` counts as not given.
+class Keywords {
+public:
+  explicit Keywords(const py::dict& keywords) : rest_(keywords.attr("copy")()) {}
+
+  py::object take(const char* name) { return rest_.attr("pop")(name, py::none()); }
+
+  template <class Target>
+  void take(const char* name, Target& target) {
+    if (!rest_.contains(name)) return;
+    if (const py::object value = take(name); !value.is_none()) read(value, name, target);
+  }
+
+  /// Throws an `OptionError` that names a keyword which nothing took.
+  void expect_no_more() const;
+
+private:
+  py::dict rest_;
+};
+
+CompileOptions to_compile_options(const py::dict& keywords);
+
+// The library's threads never take the GIL, so nothing can deadlock on it, and none is cut off when
+// the interpreter ends. They leave their messages here, for a Python thread to deliver.
+LogOptions log_to_mailbox(const py::object& level);
+void print_to_mailbox(std::string_view text);
+void notify_mailbox_when_ready(const CompileFuture& future, std::uint64_t number, int event_fd);
+void deliver_messages();
+
+/// Runs `action` while other Python threads run, then delivers what it logged.
+template <class Action>
+auto without_gil(const Action& action) {
+  if constexpr (std::is_void_v<decltype(action())>) {
+    without_gil([&] { return action(), true; });
+  } else {
+    // Not a scope guard: taking the GIL back unwinds a daemon thread when the interpreter ends.
+    std::optional<decltype(action())> result;
+    std::exception_ptr failure;
+    PyThreadState* thread = PyEval_SaveThread();
+    try {
+      result.emplace(action());
+    } catch (...) {
+      failure = std::current_exception();
+    }
+    PyEval_RestoreThread(thread);
+    deliver_messages();
+    if (failure) std::rethrow_exception(failure);
+    return *std::move(result);
+  }
+}
+
+}  // namespace wavejit::python

@@ -1,0 +1,277 @@
+#include "python/src/array.h"
+#include "python/src/launcher.h"
+
+#include <pybind11/stl.h>
+
+#include <algorithm>
+
+namespace wavejit::python {
+namespace {
+
+using Bound = Launcher::Bound;
+
+std::vector<Argument> arguments_of(const std::vector<Bound>& values) {
+  std::vector<Argument> arguments;
+  arguments.reserve(values.size());
+  for (const Bound& value : values) arguments.push_back(value.argument);
+  return arguments;
+}
+
+/// A caller expects its NumPy arrays to hold the result when the launch returns.
+bool must_wait(const std::vector<Bound>& values) {
+  return std::ranges::any_of(values, &Bound::is_host_memory);
+}
+
+struct Prepared {
+  Launcher launcher;
+  Stream stream;
+  std::vector<Bound> values;
+  PreparedLaunch launch;
+};
+
+/// Gives the view, or an `OptionError` that starts with `name`.
+template <class Check>
+Array checked_array(py::handle object, const std::string& name, const Check& check) {
+  try {
+    Array array = view_array(object);
+    check(array);
+    return array;
+  } catch (const std::invalid_argument& cause) {
+    throw OptionError(name + " " + cause.what());
+  }
+}
+
+Array host_array(py::handle object, bool is_destination) {
+  return checked_array(object, is_destination ? "destination" : "source", [&](const Array& array) {
+    if (array.place != Array::Place::host && array.place != Array::Place::pinned)
+      throw std::invalid_argument("is not in host memory");
+    if (is_destination && array.read_only) throw std::invalid_argument("is read-only");
+  });
+}
+
+std::uint8_t to_byte(py::handle value) {
+  const auto byte = as<unsigned>(value, "byte");
+  if (byte > 255) refuse("byte", "from 0 to 255", value);
+  return byte;
+}
+
+void* to_address(py::handle value, const char* name) {
+  return reinterpret_cast<void*>(as<std::uint64_t>(value, name));
+}
+
+DeviceOptions to_device_options(const py::dict& given, const py::object& log_level) {
+  DeviceOptions options{.print = print_to_mailbox, .log = log_to_mailbox(log_level)};
+  Keywords keywords(given);
+  keywords.take("device", options.kind);
+  keywords.take("ordinal", options.ordinal);
+  keywords.take("arch", options.arch);
+  keywords.take("check", options.check);
+  keywords.take("run_optimized", options.run_optimized);
+  keywords.take("hip_library", options.hip_library);
+  keywords.take("hsa_library", options.hsa_library);
+  keywords.expect_no_more();
+  return options;
+}
+
+void bind_memory(py::module_& module) {
+  py::class_<Buffer>(module, "Buffer")
+      .def("address",
+           [](const Buffer& buffer) { return reinterpret_cast<std::uintptr_t>(buffer.data()); })
+      .def("size", &Buffer::size)
+      .def("slice",
+           [](const Buffer& buffer, py::handle offset, py::handle size) {
+             return buffer.slice(as<std::uint64_t>(offset, "offset"),
+                                 as<std::uint64_t>(size, "size"));
+           })
+      .def("write",
+           [](const Buffer& buffer, py::handle source) {
+             const Array array = host_array(source, false);
+             without_gil([&] { buffer.write(array.data, array.size); });
+           })
+      .def("read",
+           [](const Buffer& buffer, py::handle destination) {
+             const Array array = host_array(destination, true);
+             without_gil([&] { buffer.read(array.data, array.size); });
+           })
+      .def("fill", [](const Buffer& buffer, py::handle value) {
+        without_gil([&, byte = to_byte(value)] { buffer.fill(byte); });
+      });
+}
+
+void bind_streams(py::module_& module) {
+  py::class_<Event>(module, "Event")
+      .def("ready", &Event::ready)
+      .def("synchronize", [](const Event& event) { without_gil([&] { event.synchronize(); }); })
+      .def("since", [](const Event& event, const Event& start) {
+        return without_gil([&] { return event.since(start).count(); });
+      });
+
+  // `write` and `read` return what keeps the host memory in place.
+  py::class_<Stream>(module, "Stream")
+      .def("write",
+           [](const Stream& stream, const Buffer& destination, py::handle source) {
+             const Array array = host_array(source, false);
+             without_gil([&] { stream.write(destination, array.data, array.size); });
+             return array.owner;
+           })
+      .def("read",
+           [](const Stream& stream, py::handle destination, const Buffer& source) {
+             const Array array = host_array(destination, true);
+             without_gil([&] { stream.read(array.data, source, array.size); });
+             return array.owner;
+           })
+      .def("copy",
+           [](const Stream& stream, const Buffer& destination, const Buffer& source) {
+             without_gil([&] { stream.copy(destination, source); });
+           })
+      .def("fill",
+           [](const Stream& stream, const Buffer& destination, py::handle value) {
+             without_gil([&, byte = to_byte(value)] { stream.fill(destination, byte); });
+           })
+      .def("record",
+           [](const Stream& stream) { return without_gil([&] { return stream.record(); }); })
+      .def("wait", [](const Stream& stream,
+                      const Event& event) { without_gil([&] { stream.wait(event); }); })
+      .def("synchronize", [](const Stream& stream) { without_gil([&] { stream.synchronize(); }); })
+      .def("handle", [](const Stream& stream) {
+        return reinterpret_cast<std::uintptr_t>(stream.native_handle());
+      });
+}
+
+void bind_launches(py::module_& module) {
+  py::class_<Prepared>(module, "PreparedLaunch")
+      .def("launch",
+           [](const Prepared& prepared, const Stream* other) {
+             const Stream& stream = other != nullptr ? *other : prepared.stream;
+             without_gil([&, wait = must_wait(prepared.values)] {
+               prepared.launch.launch(stream);
+               if (wait) stream.synchronize();
+             });
+           })
+      .def("set_argument", [](Prepared& prepared, py::handle index, py::handle value) {
+        const auto position = as<unsigned>(index, "position");
+        Bound bound = prepared.launcher.bind(position, value, prepared.stream);
+        prepared.launch.set_argument(position, bound.argument);
+        prepared.values[position] = std::move(bound);
+      });
+
+  py::class_<Launcher>(module, "Launcher")
+      .def(py::init([](const Kernel& kernel, const Device& device,
+                       const std::vector<std::pair<std::string, bool>>& entries) {
+        std::vector<Expectation> signature;
+        signature.reserve(entries.size());
+        for (const auto& [dtype, written] : entries) signature.push_back({dtype, written});
+        return Launcher(kernel, device, std::move(signature));
+      }))
+      .def("launch",
+           [](const Launcher& launcher, const py::tuple& given, py::handle grid, py::handle block,
+              py::handle shared, const Stream* stream) {
+             const LaunchConfig config = launcher.configure(grid, block, shared, stream);
+             const std::vector<Bound> values = launcher.bind_all(given, *config.stream);
+             without_gil([&] {
+               launcher.kernel().launch_with(config, arguments_of(values));
+               if (must_wait(values)) config.stream->synchronize();
+             });
+           })
+      .def("prepare", [](const Launcher& launcher, const py::tuple& given, py::handle grid,
+                         py::handle block, py::handle shared, const Stream* stream) {
+        const LaunchConfig config = launcher.configure(grid, block, shared, stream);
+        std::vector<Bound> values = launcher.bind_all(given, *config.stream);
+        PreparedLaunch launch = without_gil(
+            [&] { return launcher.kernel().prepare_with(config, arguments_of(values)); });
+        return std::make_unique<Prepared>(
+            Prepared{launcher, *config.stream, std::move(values), std::move(launch)});
+      });
+}
+
+void bind_modules(py::module_& module) {
+  py::class_<Kernel>(module, "Kernel")
+      .def("info", [](const Kernel& kernel) { return to_python(kernel.info()); })
+      .def("code", [](const Kernel& kernel) { return kernel.code(); });
+
+  py::class_<Module>(module, "Module")
+      .def("kernel",
+           [](const Module& loaded, py::handle given) {
+             return without_gil(
+                 [&, name = as<std::string>(given, "name")] { return loaded.kernel(name); });
+           })
+      .def("variable",
+           [](const Module& loaded, py::handle given) {
+             return without_gil(
+                 [&, name = as<std::string>(given, "name")] { return loaded.global(name); });
+           })
+      .def("kernel_names",
+           [](const Module& loaded) {
+             py::list names;
+             for (const std::string& name : loaded.kernel_names()) names.append(to_python(name));
+             return names;
+           })
+      .def("code", [](const Module& loaded) { return without_gil([&] { return loaded.code(); }); });
+
+  module.def("load", [](const Device& device, const Compiler& compiler,
+                        const CompileRequest& request, bool lazy) {
+    return without_gil(
+        [&] { return Jit(device, compiler).load(request.ir, request.options, {.lazy = lazy}); });
+  });
+}
+
+}  // namespace
+
+void bind_device(py::module_& module) {
+  bind_memory(module);
+  bind_streams(module);
+
+  py::class_<Device>(module, "Device")
+      .def(py::init([](const py::dict& given, const py::object& log_level) {
+        return without_gil(
+            [options = to_device_options(given, log_level)] { return Device(options); });
+      }))
+      .def_static("count",
+                  [](const py::dict& given) {
+                    return without_gil([options = to_device_options(given, py::none())] {
+                      return Device::count(options);
+                    });
+                  })
+      .def("info",
+           [](const Device& device) {
+             const DeviceInfo& info = device.info();
+             return py::make_tuple(to_string(info.kind), info.ordinal, to_python(info.name),
+                                   info.arch, info.compute_units, info.lds_bytes);
+           })
+      .def("allocate",
+           [](const Device& device, py::handle given) {
+             return without_gil(
+                 [&, size = as<std::uint64_t>(given, "size")] { return device.allocate(size); });
+           })
+      .def("upload",
+           [](const Device& device, py::handle source) {
+             const Array array = host_array(source, false);
+             return without_gil([&] {
+               return device.upload(std::span(static_cast<const char*>(array.data), array.size));
+             });
+           })
+      .def("adopt_array",
+           [](const Device& device, py::handle object) {
+             const Array array = checked_array(object, "the array", [&](const Array& view) {
+               check_reach(view, device.info());
+               if (view.read_only) throw std::invalid_argument("is read-only");
+             });
+             return std::pair(device.adopt(array.data, array.size), array.owner);
+           })
+      .def("adopt",
+           [](const Device& device, py::handle address, py::handle size) {
+             return device.adopt(to_address(address, "address"), as<std::uint64_t>(size, "size"));
+           })
+      .def("default_stream", &Device::default_stream)
+      .def("create_stream", &Device::create_stream)
+      .def("adopt_stream",
+           [](const Device& device, py::handle handle) {
+             return device.adopt_stream(to_address(handle, "handle"));
+           })
+      .def("synchronize", [](const Device& device) { without_gil([&] { device.synchronize(); }); });
+
+  bind_modules(module);
+  bind_launches(module);
+}
+
+}  // namespace wavejit::python

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "python/src/binding.h"
+
+#include <vector>
+
+namespace wavejit::python {
+
+/// What a caller's signature says of one parameter.
+struct Expectation {
+  std::string dtype;  ///< Empty: any.
+  bool written = false;
+};
+
+/// Turns Python values into a kernel's arguments.
+class Launcher {
+public:
+  /// One value, converted.
+  struct Bound {
+    Argument argument;
+    py::object owner;
+    bool is_host_memory = false;
+  };
+
+  Launcher(Kernel kernel, Device device, std::vector<Expectation> signature);
+
+  [[nodiscard]] const Kernel& kernel() const { return kernel_; }
+  [[nodiscard]] LaunchConfig configure(py::handle grid, py::handle block, py::handle shared,
+                                       const Stream* stream) const;
+  /// These throw a `LaunchError` that names the argument.
+  [[nodiscard]] Bound bind(std::size_t position, py::handle value, const Stream& stream) const;
+  [[nodiscard]] std::vector<Bound> bind_all(const py::tuple& values, const Stream& stream) const;
+
+private:
+  [[nodiscard]] Bound bind_pointer(py::handle value, const Expectation& expected,
+                                   const Stream& stream) const;
+
+  Kernel kernel_;
+  Device device_;
+  std::vector<Expectation> signature_;
+};
+
+}  // namespace wavejit::python

@@ -1,0 +1,223 @@
+"""Devices, with their memory and streams."""
+
+from __future__ import annotations
+
+from typing import TypeVar
+
+from . import _core, _log
+from ._errors import expect
+from ._options import DeviceKind, PathLike
+
+T = TypeVar("T")
+
+
+class Buffer:
+    """Device memory, freed when the last reference has gone. Sizes and offsets are in bytes.
+
+    `write`, `read` and `fill` wait for all earlier work on the device, and then for their own.
+    `Stream` has the forms that do not wait.
+    """
+
+    def __init__(self, native: _core.Buffer, owner: object = None) -> None:
+        """For wavejit's own use: see `Device.allocate`."""
+        self._wavejit_buffer = native  # the name by which a launch knows a buffer
+        self._owner = owner
+
+    @property
+    def address(self) -> int:
+        """The address on the device."""
+        return self._wavejit_buffer.address()
+
+    @property
+    def size(self) -> int:
+        """In bytes."""
+        return self._wavejit_buffer.size()
+
+    def slice(self, offset: int, size: int) -> Buffer:
+        """A part of this buffer, which keeps the whole alive."""
+        return Buffer(self._wavejit_buffer.slice(offset, size), self._owner)
+
+    def write(self, source: object) -> None:
+        """Copies a host array to the start of the buffer."""
+        self._wavejit_buffer.write(source)
+
+    def read(self, destination: T) -> T:
+        """Fills a host array from the start of the buffer, and returns that array."""
+        self._wavejit_buffer.read(destination)
+        return destination
+
+    def fill(self, byte: int) -> None:
+        """Sets every byte."""
+        self._wavejit_buffer.fill(byte)
+
+    def __bytes__(self) -> bytes:
+        return bytes(self.read(bytearray(self.size)))
+
+    def __repr__(self) -> str:
+        return f"<wavejit.Buffer of {self.size} bytes at {self.address:#x}>"
+
+
+class Event:
+    """A point in a stream's work."""
+
+    def __init__(self, native: _core.Event) -> None:
+        """For wavejit's own use: see `Stream.record`."""
+        self._native = native
+
+    def ready(self) -> bool:
+        """Whether the work before it has finished."""
+        return self._native.ready()
+
+    def synchronize(self) -> None:
+        """Waits until it is ready."""
+        self._native.synchronize()
+
+    def milliseconds_since(self, start: Event) -> float:
+        """Waits for both events, then gives the device's time from `start` to this one."""
+        expect(start, "start", Event)
+        return self._native.since(start._native)
+
+
+class Stream:
+    """A queue of work that runs in order. Only events order one stream against another."""
+
+    def __init__(self, native: _core.Stream) -> None:
+        """For wavejit's own use: see `Device.create_stream`."""
+        self._native = native
+
+    @property
+    def handle(self) -> int:
+        """The `hipStream_t` or `hsa_queue_t*`; 0 on the CPU device."""
+        return self._native.handle()
+
+    def write(self, destination: Buffer, source: object) -> None:
+        """Queues a copy from a host array, which must not change until the stream has passed it."""
+        self._hold(self._native.write(_unwrap(destination, "destination"), source), destination)
+
+    def read(self, destination: object, source: Buffer) -> None:
+        """Queues a copy to a host array, which holds the result once the stream has passed it."""
+        self._hold(self._native.read(destination, _unwrap(source, "source")), source)
+
+    def copy(self, destination: Buffer, source: Buffer) -> None:
+        """Queues a copy of all of `source` to the start of `destination`."""
+        self._native.copy(_unwrap(destination, "destination"), _unwrap(source, "source"))
+
+    def fill(self, destination: Buffer, byte: int) -> None:
+        """Queues the setting of every byte."""
+        self._native.fill(_unwrap(destination, "destination"), byte)
+
+    def record(self) -> Event:
+        """Marks the end of the work that the stream holds now."""
+        return Event(self._native.record())
+
+    def wait(self, event: Event) -> None:
+        """Holds back this stream's later work until `event` is ready."""
+        expect(event, "event", Event)
+        self._native.wait(event._native)
+
+    def synchronize(self) -> None:
+        """Waits for all of its work."""
+        self._native.synchronize()
+        _release_finished_copies()
+
+    def _hold(self, *owners: object) -> None:
+        _copies_in_flight[self._native.record()] = owners
+        _release_finished_copies()
+
+
+# The memory that queued copies use. It must outlive them, even if their stream is dropped.
+_copies_in_flight: dict[_core.Event, object] = {}
+
+
+def _release_finished_copies() -> None:
+    for event in list(_copies_in_flight):
+        if event.ready():
+            _copies_in_flight.pop(event, None)
+
+
+def _unwrap(buffer: Buffer, name: str) -> _core.Buffer:
+    expect(buffer, name, Buffer)
+    return buffer._wavejit_buffer
+
+
+class Device:
+    """One GPU, or the CPU standing in for one. Thread-safe.
+
+    Attributes:
+        kind: `"cpu"`, `"hip"` or `"hsa"`.
+        ordinal: Which GPU, counted from 0.
+        name: What the runtime calls it.
+        arch: Its target id. Empty for a CPU device that was given none.
+        compute_units: Threads, on the CPU device.
+        lds_bytes: The most LDS for one workgroup. 0 on the CPU device, which takes each module's.
+    """
+
+    def __init__(
+        self,
+        kind: DeviceKind | None = None,
+        ordinal: int = 0,
+        *,
+        arch: str | None = None,
+        check: bool = False,
+        run_optimized: bool = False,
+        hip_library: PathLike | None = None,
+        hsa_library: PathLike | None = None,
+    ) -> None:
+        """With no `kind`: `WAVEJIT_DEVICE`, else a GPU if there is one, else the CPU device.
+
+        On the CPU device, `arch` is the GPU that it stands in for, `check` looks for bugs in
+        kernels, and `run_optimized` runs the IR from after the optimiser.
+        """
+        options = {
+            "device": kind,
+            "ordinal": ordinal,
+            "arch": arch,
+            "check": check,
+            "run_optimized": run_optimized,
+            "hip_library": hip_library,
+            "hsa_library": hsa_library,
+        }
+        self._native = _core.Device(options, _log.native_level())
+        self.kind, self.ordinal, self.name, self.arch, self.compute_units, self.lds_bytes = (
+            self._native.info()
+        )
+
+    @staticmethod
+    def count(kind: DeviceKind | None = None) -> int:
+        """How many ordinals there are: 0 if the kind named has no runtime or no GPU."""
+        return _core.Device.count({"device": kind})
+
+    def allocate(self, size: int) -> Buffer:
+        """`size` bytes, uninitialised and aligned to 256."""
+        return Buffer(self._native.allocate(size))
+
+    def upload(self, source: object) -> Buffer:
+        """A new buffer that holds a copy of a host array."""
+        return Buffer(self._native.upload(source))
+
+    def adopt(self, memory: object, size: int | None = None) -> Buffer:
+        """Wraps an array that is on this device, or an address and a size, with no copy."""
+        if size is None and not isinstance(memory, int):
+            return Buffer(*self._native.adopt_array(memory))
+        return Buffer(self._native.adopt(memory, size))
+
+    @property
+    def default_stream(self) -> Stream:
+        """Where a launch goes when it names no stream."""
+        return Stream(self._native.default_stream())
+
+    def create_stream(self) -> Stream:
+        """A new stream."""
+        return Stream(self._native.create_stream())
+
+    def adopt_stream(self, handle: int) -> Stream:
+        """Wraps a `hipStream_t`, such as PyTorch's `stream.cuda_stream`, which must outlive it."""
+        return Stream(self._native.adopt_stream(handle))
+
+    def synchronize(self) -> None:
+        """Waits for the work of every stream."""
+        self._native.synchronize()
+        _release_finished_copies()
+
+    def __repr__(self) -> str:
+        return f"<wavejit.Device {self.kind}:{self.ordinal} {self.name}>"

@@ -1,0 +1,186 @@
+"""Loads and launches kernels."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
+
+from . import _core
+from ._code import Bundle, CodeObject
+from ._compiler import Compiler
+from ._device import Buffer, Device, Stream
+from ._errors import OptionError, expect
+from ._futures import interruptible
+from ._options import CompileOptions, CompilerOptions, DeviceKind, Source, lay_out
+from ._reports import KernelInfo, kernel_info
+from ._signature import parse_signature
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+T = TypeVar("T")
+Dim3: TypeAlias = int | tuple[int, ...] | list[int]
+
+
+def _unwrap(stream: Stream | None) -> _core.Stream | None:
+    if stream is None:
+        return None
+    expect(stream, "stream", Stream)
+    return stream._native
+
+
+class PreparedLaunch:
+    """A launch that was checked and packed once. It keeps its arguments alive."""
+
+    def __init__(self, native: _core.PreparedLaunch) -> None:
+        """For wavejit's own use: see `Kernel.prepare`."""
+        self._native = native
+
+    def launch(self, stream: Stream | None = None) -> None:
+        """Launches it, on its own stream or on another."""
+        self._native.launch(_unwrap(stream))
+
+    def set_argument(self, position: int, value: object) -> None:
+        """Checks and replaces one argument. Not safe while another thread uses this object."""
+        self._native.set_argument(position, value)
+
+
+class Kernel:
+    """A kernel on a device. It keeps its module loaded. Thread-safe."""
+
+    def __init__(
+        self, native: _core.Kernel, device: Device, signature: str | Sequence[str] | None
+    ) -> None:
+        """For wavejit's own use: see `Module.kernel`."""
+        self._native = native
+        types = [] if signature is None else parse_signature(signature, self.info)
+        self._launcher = _core.Launcher(native, device._native, types)
+
+    @cached_property
+    def info(self) -> KernelInfo:
+        """Its registers and parameters."""
+        return kernel_info(self._native.info())
+
+    @property
+    def code(self) -> CodeObject:
+        """The code object that holds it: in a lazy module, only a part of the whole."""
+        return CodeObject(self._native.code())
+
+    def launch(
+        self,
+        *arguments: object,
+        grid: Dim3,
+        block: Dim3,
+        shared: int = 0,
+        stream: Stream | None = None,
+    ) -> None:
+        """Queues the kernel on `grid` workgroups, each with `shared` bytes of dynamic LDS.
+
+        A pointer takes a `Buffer`, `None`, or a C-contiguous array on the kernel's device, through
+        the buffer protocol, DLPack or `__cuda_array_interface__`. No array is copied. A launch on
+        host arrays returns when the kernel has finished. A number takes its parameter's type, and
+        a struct takes its bytes. What does not fit raises a `LaunchError`, and nothing runs.
+        """
+        self._launcher.launch(arguments, grid, block, shared, _unwrap(stream))
+
+    def prepare(
+        self,
+        *arguments: object,
+        grid: Dim3,
+        block: Dim3,
+        shared: int = 0,
+        stream: Stream | None = None,
+    ) -> PreparedLaunch:
+        """Makes the checks of `launch` once, for many launches."""
+        return PreparedLaunch(
+            self._launcher.prepare(arguments, grid, block, shared, _unwrap(stream))
+        )
+
+    def __repr__(self) -> str:
+        return f"<wavejit.Kernel {self.info.name}>"
+
+
+class Module:
+    """Code on a device, with its own copy of its globals. Thread-safe."""
+
+    def __init__(self, native: _core.Module, device: Device, lazy: bool) -> None:
+        """For wavejit's own use: see `Jit.load`."""
+        self._native = native
+        self._device = device
+        self._lazy = lazy
+
+    @property
+    def kernel_names(self) -> tuple[str, ...]:
+        """In the module's order."""
+        return tuple(self._native.kernel_names())
+
+    @cached_property
+    def code(self) -> CodeObject:
+        """The whole module's code. A lazy module has to compile all of itself for this."""
+        return CodeObject(self._fetch(self._native.code))
+
+    def kernel(self, name: str, signature: str | Sequence[str] | None = None) -> Kernel:
+        """Looks a kernel up. A `signature` such as `"*f32, *const f32, f32, i32"` makes its
+        launches check each array's dtype and each integer's sign too; `_` stands for any type.
+        """
+        return Kernel(self._fetch(lambda: self._native.kernel(name)), self._device, signature)
+
+    def variable(self, name: str) -> Buffer:
+        """The memory of a global variable."""
+        return Buffer(self._fetch(lambda: self._native.variable(name)))
+
+    def _fetch(self, action: Callable[[], T]) -> T:
+        return interruptible(action) if self._lazy else action()
+
+
+class Jit:
+    """A compiler and a device. Its modules may outlive it. Thread-safe.
+
+    Attributes:
+        device: Where its kernels run.
+        compiler: What compiles them.
+    """
+
+    def __init__(
+        self,
+        device: Device | DeviceKind | None = None,
+        *,
+        check: bool = False,
+        compiler: Compiler | None = None,
+        **options: Unpack[CompilerOptions],
+    ) -> None:
+        """With no `device`: a GPU if there is one, else the CPU device, with a warning in the log.
+
+        `check` is the CPU device's checking mode. `options` are those of `Compiler`.
+        """
+        if compiler is not None and options:
+            raise OptionError("give either a compiler or its options, not both")
+        if isinstance(device, Device) and check:
+            raise OptionError("give check=True to the Device itself")
+        self.compiler = Compiler(**options) if compiler is None else compiler
+        expect(self.compiler, "compiler", Compiler)
+        if not isinstance(device, Device):
+            device = Device(device or ("cpu" if check else None), check=check)
+        self.device = device
+
+    def load(
+        self,
+        ir: Source | CodeObject | Bundle,
+        *,
+        lazy: bool = False,
+        **options: Unpack[CompileOptions],
+    ) -> Module:
+        """Compiles IR for the device, or finds it in the cache, and loads it.
+
+        A code object or a bundle is loaded with no compile, on a GPU only. `lazy` compiles each
+        kernel when it is first asked for.
+        """
+        source = bytes(ir) if isinstance(ir, CodeObject | Bundle) else ir
+        request = _core.Request(*lay_out(source, options))
+        device, compiler = self.device._native, self.compiler._native
+        return Module(
+            interruptible(lambda: _core.load(device, compiler, request, bool(lazy))),
+            self.device,
+            lazy,
+        )

@@ -1,0 +1,194 @@
+"""Runs a Triton kernel's real GPU IR on the CPU device."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from ._device import Device
+from ._errors import LaunchError, OptionError
+from ._jit import Dim3, Jit, Kernel
+from ._triton_hooks import blaming_newer_ir, import_triton, translate
+
+_MOST_KERNELS_KEPT = 256
+
+
+class _Tensor:
+    """A NumPy array, as Triton's launcher expects to see a tensor."""
+
+    def __init__(self, array: Any, dtype: object) -> None:
+        if min(array.strides, default=0) < 0 or not array.dtype.isnative or array.dtype.hasobject:
+            raise ValueError("has a negative stride, big-endian numbers or Python objects")
+        self.array = array
+        self.dtype = dtype
+
+    def data_ptr(self) -> int:
+        return int(self.array.__array_interface__["data"][0])
+
+    def ptr_range(self) -> int:
+        """The bytes from the first element to the end of the last."""
+        array = self.array
+        steps = zip(array.shape, array.strides, strict=True)
+        return int(array.size and array.itemsize + sum((n - 1) * stride for n, stride in steps))
+
+
+@dataclass(frozen=True)
+class _Compiled:
+    kernel: Kernel
+    block: int
+    shared: int
+    scratch_per_program: int
+
+
+_compiled: dict[tuple[object, ...], _Compiled] = {}
+
+
+def reinterpret(array: Any, dtype: object) -> object:
+    """Passes an array's bits to `run` as a type that NumPy lacks, such as `tl.bfloat16`."""
+    try:
+        return _Tensor(array, dtype)
+    except ValueError as cause:
+        raise OptionError(f"the array {cause}") from None
+
+
+def run(
+    kernel: Any,
+    grid: Dim3 | Callable[[dict[str, Any]], Dim3],
+    /,
+    *arguments: object,
+    arch: str = "gfx942",
+    check: bool = False,
+    **keywords: object,
+) -> Kernel:
+    """Does what `kernel[grid](*arguments, **keywords)` does on a GPU, on NumPy arrays.
+
+    Triton compiles for `arch`, and the CPU device runs that IR on the arrays in place. `check`
+    looks for bugs in the kernel. An autotuned kernel runs its first configuration.
+    """
+    triton = import_triton()
+    from triton.backends.compiler import GPUTarget
+    from triton.runtime.jit import create_function_from_signature
+
+    kernel = _strip_decorators(kernel, arguments, keywords)
+    backend = triton.compiler.make_backend(
+        GPUTarget("hip", arch, 64 if arch.startswith("gfx9") else 32)
+    )
+    keywords = {name: _to_triton(value, name) for name, value in keywords.items()}
+    keywords.setdefault("debug", bool(kernel.debug or triton.knobs.runtime.debug))
+    values = [_to_triton(value, position) for position, value in enumerate(arguments)]
+    bind = create_function_from_signature(kernel.signature, kernel.params, backend)
+    try:
+        bound, specialization, given = bind(*values, **keywords)
+        options, signature, constants, facts = kernel._pack_args(
+            backend, keywords, bound, specialization, given
+        )
+    except (TypeError, KeyError) as error:
+        cause = str(error.args[0]).removeprefix("dynamic_func() ")
+        raise LaunchError(f"kernel {kernel.__name__!r}: {cause}") from error
+
+    source = triton.compiler.ASTSource(kernel, signature, constants, facts)
+    compiled = _compile(source, backend, options, check)
+    size = grid(bound) if callable(grid) else grid
+    programs = size if isinstance(size, int) else math.prod(size)
+    if programs == 0:
+        return compiled.kernel
+
+    device = _jit(check).device
+    passed = [
+        device.adopt(value.data_ptr(), value.ptr_range()) if isinstance(value, _Tensor) else value
+        for value in _run_time_values(tuple(bound.values()), tuple(signature.values()))
+    ]
+    # Triton appends pointers to scratch memory of its own, and to its profiler's.
+    scratch = compiled.scratch_per_program * programs
+    passed += [device.allocate(scratch) if scratch > 0 else None, None]
+    compiled.kernel.launch(*passed, grid=size, block=compiled.block, shared=compiled.shared)
+    device.synchronize()
+    return compiled.kernel
+
+
+def _strip_decorators(kernel: Any, arguments: tuple[object, ...], keywords: dict[str, Any]) -> Any:
+    """Adds to `keywords` what `triton.autotune` and `triton.heuristics` would."""
+    runtime = import_triton().runtime
+    while isinstance(kernel, runtime.Autotuner | runtime.Heuristics):
+        named = dict(zip(kernel.arg_names, arguments, strict=False))
+        if isinstance(kernel, runtime.Autotuner):
+            keywords.update(kernel.configs[0].all_kwargs() | keywords)
+            if kernel.configs[0].pre_hook:
+                kernel.configs[0].pre_hook(named | keywords)
+        else:
+            for name, heuristic in kernel.values.items():
+                keywords[name] = heuristic(named | keywords)
+        kernel = kernel.fn
+    if not isinstance(kernel, runtime.JITFunction):
+        raise OptionError(f"expected a @triton.jit kernel, not {type(kernel).__name__}")
+    return kernel
+
+
+def _to_triton(value: Any, name: object) -> object:
+    if isinstance(value, tuple):
+        return getattr(value, "_make", tuple)(_to_triton(item, name) for item in value)
+    if hasattr(value, "__array_interface__"):
+        try:
+            return _Tensor(value, value.dtype) if hasattr(value, "__len__") else value.item()
+        except ValueError as cause:
+            raise LaunchError(f"argument {name!r} {cause}") from None
+    return value
+
+
+def _run_time_values(values: tuple[Any, ...], types: tuple[Any, ...]) -> Iterator[object]:
+    for value, kind in zip(values, types, strict=True):
+        if isinstance(kind, tuple):
+            yield from _run_time_values(value, kind)
+        elif kind != "constexpr":
+            yield value
+
+
+@functools.cache
+def _jit(check: bool) -> Jit:
+    return Jit(Device("cpu", check=check))
+
+
+def _compile(source: Any, backend: Any, options: Any, check: bool) -> _Compiled:
+    key = (source.hash(), options.hash(), check)
+    if (compiled := _compiled.get(key)) is None:
+        ir, metadata = _lower(source, backend, options)
+        with blaming_newer_ir():
+            module = _jit(check).load(
+                translate(ir, options),
+                arch=options.arch,
+                name=source.name,
+                preoptimized=True,
+                spills="allow",
+            )
+        compiled = _Compiled(
+            module.kernel(module.kernel_names[0]),
+            metadata["num_warps"] * options.warp_size,
+            metadata["shared"],
+            metadata.get("global_scratch_size") or 0,
+        )
+        if len(_compiled) >= _MOST_KERNELS_KEPT:
+            _compiled.clear()
+        _compiled[key] = compiled
+    return compiled
+
+
+def _lower(source: Any, backend: Any, options: Any) -> tuple[str, dict[str, Any]]:
+    """Runs Triton's stages as far as LLVM IR."""
+    from triton._C.libtriton import ir
+
+    context = ir.context()
+    ir.load_dialects(context)
+    backend.load_dialects(context)
+    functions = backend.get_codegen_implementation(options)
+    module = source.make_ir(backend.target, options, functions, backend.get_module_map(), context)
+    metadata = {"target": backend.target, **vars(options)}
+    stages: dict[str, Any] = {}
+    backend.add_stages(stages, options, source.language)
+    for name, stage in stages.items():
+        module = stage(module, metadata)
+        if name == "llir":
+            break
+    return module, metadata

@@ -1,0 +1,141 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import triton
+import triton.language as tl
+from triton.backends.compiler import GPUTarget
+from triton.compiler import ASTSource
+
+import wavejit
+import wavejit.triton
+
+pytestmark = pytest.mark.filterwarnings("ignore:TRITON_DEFAULT_FP_FUSION")
+
+
+@triton.jit
+def softmax(out, x, stride, width, SPAN: tl.constexpr):
+    column = tl.arange(0, SPAN)
+    row = tl.load(x + tl.program_id(0) * stride + column, column < width, float("-inf"))
+    weights = tl.exp(row - tl.max(row, 0))
+    tl.store(out + tl.program_id(0) * width + column, weights / tl.sum(weights, 0), column < width)
+
+
+@triton.jit
+def matmul(c, a, b, depth, TILE: tl.constexpr):
+    i, k = tl.arange(0, TILE), tl.arange(0, 32)
+    total = tl.zeros((TILE, TILE), tl.float32)
+    for step in range(0, depth, 32):
+        left = tl.load(a + i[:, None] * depth + step + k[None, :])
+        total = tl.dot(left, tl.load(b + (step + k[:, None]) * TILE + i[None, :]), total)
+    tl.store(c + i[:, None] * TILE + i[None, :], total)
+
+
+@triton.autotune([triton.Config({"SPAN": 64}), triton.Config({"SPAN": 128})], key=[])
+@triton.heuristics({"SCALE": lambda arguments: arguments["n"] // 10})
+@triton.jit
+def scale(out, x, a, n, SPAN: tl.constexpr, SCALE: tl.constexpr):
+    i = tl.program_id(0) * SPAN + tl.arange(0, SPAN)
+    tl.store(out + i, tl.load(x + i, i < n).to(tl.float32) * a + SCALE, i < n)
+
+
+def compile_softmax(span=256, **options):
+    types = {"out": "*fp32", "x": "*fp32", "stride": "i32", "width": "i32", "SPAN": "constexpr"}
+    source = ASTSource(softmax, types, {"SPAN": span})
+    return triton.compile(source, target=GPUTarget("hip", "gfx942", 64), options=options)
+
+
+@pytest.fixture(autouse=True)
+def restore_triton():
+    yield
+    wavejit.triton.disable()
+
+
+def test_triton_compiles_through_wavejit_and_the_two_never_mix():
+    stock = compile_softmax()
+    compiler = wavejit.Compiler()
+    wavejit.triton.enable(compiler)
+    ours = compile_softmax()
+    ir = wavejit.triton.respell(ours.asm["llir"], fuse=ours.metadata.enable_fp_fusion)
+    direct = compiler.compile(ir, arch="gfx942", preoptimized=True)
+    assert direct.report.cache == "memory"
+    assert ours.asm["hsaco"] == bytes(direct) != stock.asm["hsaco"]
+    assert ours.name == "softmax" and "s_endpgm" in ours.asm["amdgcn"]
+    assert wavejit.triton.code_object(compile_softmax()).kernels["softmax"].vgprs > 0
+    wavejit.triton.disable()
+    assert compile_softmax().asm["hsaco"] == stock.asm["hsaco"]
+
+
+def test_spill_policy_applies_to_triton_kernels():
+    wavejit.triton.enable(spills="reject", kernel_options={"*": {"max_vgprs": 16}})
+    with pytest.raises(wavejit.SpillError, match="softmax"):
+        compile_softmax(span=2048, num_warps=1)
+
+
+@pytest.mark.parametrize("arch", ["gfx942", "gfx1100"])
+def test_run_matches_numpy_on_a_strided_array(arch):
+    x = np.random.default_rng(0).standard_normal((5, 300), np.float32)[:, :200]
+    out = np.zeros(x.shape, np.float32)
+    wavejit.triton.run(softmax, (5,), out, x, 300, 200, SPAN=256, arch=arch, check=True)
+    np.testing.assert_allclose(out, np.exp(x) / np.exp(x).sum(1, keepdims=True), rtol=1e-5)
+
+
+def test_run_matches_numpy_with_asynchronous_copies_and_matrix_cores():
+    rng = np.random.default_rng(0)
+    a, b = (rng.standard_normal(shape).astype(np.float16) for shape in [(64, 128), (128, 64)])
+    c = np.zeros((64, 64), np.float32)
+    wavejit.triton.run(matmul, (1,), c, a, b, 128, TILE=64, arch="gfx950")
+    np.testing.assert_allclose(c, a.astype(float) @ b, atol=1e-3)
+
+
+def test_run_takes_decorators_grid_functions_and_foreign_types():
+    x, out = np.arange(100, dtype=np.float32), np.zeros(100, np.float32)
+    bits = wavejit.triton.reinterpret((x.view(np.uint32) >> 16).astype(np.uint16), tl.bfloat16)
+    wavejit.triton.run(scale, lambda meta: (triton.cdiv(100, meta["SPAN"]),), out, bits, 0.5, n=100)
+    np.testing.assert_array_equal(out, x * 0.5 + 10)
+
+
+def test_run_reports_misuse_and_bugs():
+    x = np.zeros(200, np.float32)
+    with pytest.raises(wavejit.LaunchError, match="SPAN"):
+        wavejit.triton.run(softmax, (1,), x, x, 300, 200)
+    with pytest.raises(wavejit.LaunchError, match="argument 1.*negative stride"):
+        wavejit.triton.run(softmax, (1,), x, x[::-1], 300, 200, SPAN=256)
+    with pytest.raises(wavejit.KernelError, match="softmax"):
+        wavejit.triton.run(softmax, (2,), x, x, 300, 200, SPAN=256, check=True)
+
+
+def test_an_unknown_triton_is_refused(monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(wavejit.OptionError, match="3.10.0"):
+        patch.setattr(triton, "__version__", "3.10.0")
+        wavejit.triton.enable()
+
+
+@pytest.mark.parametrize(
+    "order", ["wavejit triton llvmlite", "llvmlite triton wavejit", "triton wavejit llvmlite"]
+)
+def test_three_llvms_share_a_process(order):
+    uses = {
+        "wavejit": "import wavejit; wavejit.Jit('cpu')"
+        ".load('define amdgpu_kernel void @k() {ret void}')"
+        ".kernel('k').launch(grid=1, block=1)",
+        "triton": "from triton._C.libtriton import llvm; llvm.init_targets()",
+        "llvmlite": "import llvmlite.binding as b; b.initialize_all_targets();"
+        "b.parse_assembly('').verify()",
+    }
+    script = "\n".join(uses[name] for name in order.split() * 2)
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=120)
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
+def test_oldest_triton_passes_these_tests_too(tmp_path):
+    oldest = Path(sys.prefix, "oldest-triton")
+    assert oldest.exists(), "scripts/setup --python installs it"
+    command = [sys.executable, "-m", "pytest", __file__, "-q", "-p", "no:cacheprovider"]
+    command += ["-k", "not oldest and not three_llvms", "--basetemp", tmp_path / "run"]
+    environment = os.environ | {"PYTHONPATH": str(oldest)}
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=600)
+    assert done.returncode == 0, done.stdout[-3000:]
