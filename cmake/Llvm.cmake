@@ -2,7 +2,8 @@
 
 find_package(LLVM 22.1 CONFIG QUIET HINTS /usr/lib/llvm-22 /usr/lib64/llvm22)
 if(NOT LLVM_FOUND)
-  message(FATAL_ERROR "wavejit needs LLVM 22 with its static libraries (Debian: llvm-22-dev). "
+  message(FATAL_ERROR "wavejit needs LLVM 22 with its static libraries (Debian: llvm-22-dev; "
+                      "scripts/setup installs all that the build needs). "
                       "If it is installed elsewhere, set LLVM_DIR.")
 endif()
 if(NOT EXISTS "${LLVM_LIBRARY_DIR}/liblldELF.a")

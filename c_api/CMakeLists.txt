@@ -1,0 +1,1 @@
+target_sources(wavejit_internal PRIVATE c_api.cpp option_list.cpp)

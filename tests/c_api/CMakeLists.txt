@@ -1,0 +1,5 @@
+add_executable(wavejit_c_api_test c_api_test.c)
+set_target_properties(wavejit_c_api_test PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+target_compile_options(wavejit_c_api_test PRIVATE -Wpedantic)
+target_link_libraries(wavejit_c_api_test PRIVATE wavejit)
+add_test(NAME CApi.CompilesReportsLoadsAndLaunches COMMAND wavejit_c_api_test)
