@@ -1,0 +1,169 @@
+// The CPU device. It finishes each piece of work before it returns.
+#include "runtime/backend.h"
+#include "runtime/cpu/linker.h"
+#include "runtime/cpu/run/launch.h"
+#include "runtime/cpu/translate.h"
+#include "support/cores.h"
+#include "support/text.h"
+#include "support/wire.h"
+
+#include <wavejit/error.h>
+
+#include <cstring>
+#include <mutex>
+
+namespace wavejit::cpu {
+namespace {
+
+class Event final : public backend::Event {
+public:
+  bool ready() override { return true; }
+  void synchronize() override {}
+  std::chrono::duration<double, std::milli> since(backend::Event& start) override {
+    return time_ - static_cast<Event&>(start).time_;
+  }
+
+private:
+  std::chrono::steady_clock::time_point time_ = std::chrono::steady_clock::now();
+};
+
+class Stream final : public backend::Stream {
+public:
+  void copy(void* destination, const void* source, std::size_t size, backend::Direction) override {
+    std::memmove(destination, source, size);
+  }
+  void fill(void* destination, std::uint8_t byte, std::size_t size) override {
+    std::memset(destination, byte, size);
+  }
+  std::unique_ptr<backend::Event> record() override { return std::make_unique<Event>(); }
+  void wait(backend::Event&) override {}
+  void synchronize() override {}
+};
+
+class Kernel final : public backend::Kernel {
+public:
+  Kernel(Host& host, const Executable& executable) : host_(host), executable_(executable) {}
+
+  void launch(const backend::Dispatch& dispatch, backend::Stream&) override {
+    Launch(host_, executable_, dispatch).run();
+  }
+  [[nodiscard]] std::optional<std::uint32_t> dynamic_lds_start() const override {
+    return executable_.plan.static_lds_bytes;
+  }
+
+private:
+  Host& host_;
+  Executable executable_;
+};
+
+/// All of it is translated when it loads, which finds what must be refused. A kernel gets its host
+/// code only when it is first asked for.
+class Module final : public backend::Module {
+public:
+  Module(Host& host, const Program& program, bool optimised)
+      : host_(host), program_(program), salt_(formatted("cpu check={} optimised={} {} ", host.check,
+                                                        optimised, host_description())) {
+    plan_ = cached<ModulePlan>("module", [&] {
+      TranslateOptions options{program.code.arch(), 64, host.check};
+      for (const KernelInfo& kernel : program.code.kernels()) options.wave_size = kernel.wave_size;
+      for (const GlobalInfo& global : program.code.globals())
+        options.globals.push_back(global.name);
+      return translate(program.bitcode(optimised), options);
+    });
+    if (!plan_.has_shared_code) return;
+    const auto shared = cached<HostObject>("shared", [&] { return compile_shared_code(plan_); });
+    shared_frame_bytes_ = shared.frame_bytes;
+    linker_.add(shared.bytes);
+    for (const auto& [name, global] : plan_.globals)
+      globals_.push_back({reinterpret_cast<std::uintptr_t>(address_of(global)), global.size,
+                          "the variable " + in_quotes(name)});
+  }
+
+  std::unique_ptr<backend::Kernel> kernel(const KernelInfo& info) override {
+    const KernelPlan& kernel = find(plan_.kernels, info.name);
+    const auto object = cached<HostObject>(
+        "kernel " + info.name, [&] { return compile_kernel(plan_, kernel, host_.check); });
+    const std::scoped_lock lock(linking_);
+    linker_.add(object.bytes);
+    return std::make_unique<Kernel>(
+        host_, Executable{plan_, kernel, info, globals_, program_.code.code_object_version(),
+                          reinterpret_cast<Entry>(linker_.find(kernel.symbol)),
+                          object.frame_bytes + shared_frame_bytes_});
+  }
+
+  void* global(const GlobalInfo& info) override {
+    const std::scoped_lock lock(linking_);
+    return address_of(find(plan_.globals, info.name));
+  }
+
+private:
+  template <class T>
+  T cached(const std::string& what, const std::function<T()>& build) const {
+    return wire::decode<T>(program_.cached(salt_ + what, [&] { return wire::encode(build()); }));
+  }
+
+  template <class T>
+  static const T& find(const std::map<std::string, T>& among, const std::string& name) {
+    const auto found = among.find(name);
+    if (found == among.end())
+      throw DeviceError(formatted("{} is in the code object, and not in the IR that the CPU device "
+                                  "runs",
+                                  in_quotes(name)));
+    return found->second;
+  }
+
+  std::byte* address_of(const GlobalPlan& global) {
+    return static_cast<std::byte*>(linker_.find(global.symbol)) + global.offset;
+  }
+
+  Host& host_;
+  Program program_;
+  std::string salt_;
+  ModulePlan plan_;
+  std::mutex linking_;
+  Linker linker_;
+  std::vector<Region> globals_;
+  std::uint64_t shared_frame_bytes_ = 0;
+};
+
+class Device final : public backend::Device {
+public:
+  explicit Device(const DeviceOptions& options)
+      : host_{.check = options.check, .threads = usable_cores(), .print = options.print},
+        arch_(options.arch), optimised_(options.run_optimized) {}
+
+  [[nodiscard]] DeviceInfo info() const override {
+    return {.kind = DeviceKind::cpu, .name = "CPU", .arch = arch_, .compute_units = host_.threads};
+  }
+
+  void* allocate(std::size_t size) override {
+    void* data = host_.allocations.allocate(size);
+    if (!data)
+      throw DeviceError(
+          formatted("the CPU device is out of memory: cannot allocate {} bytes", size));
+    return data;
+  }
+  void release(void* data, std::size_t) noexcept override { host_.allocations.release(data); }
+
+  backend::Stream& default_stream() override { return stream_; }
+  std::unique_ptr<backend::Stream> create_stream() override { return std::make_unique<Stream>(); }
+
+  std::unique_ptr<backend::Module> load(const Program& program) override {
+    return std::make_unique<Module>(host_, program, optimised_);
+  }
+  void synchronize() override {}
+
+private:
+  Host host_;
+  std::string arch_;
+  bool optimised_;
+  Stream stream_;
+};
+
+}  // namespace
+}  // namespace wavejit::cpu
+
+std::unique_ptr<wavejit::backend::Device>
+wavejit::backend::open_cpu_device(const DeviceOptions& options, const Log&) {
+  return std::make_unique<cpu::Device>(options);
+}

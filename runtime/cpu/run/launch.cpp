@@ -1,0 +1,92 @@
+#include "runtime/cpu/run/launch.h"
+
+#include "runtime/cpu/run/threads.h"
+#include "runtime/cpu/run/workgroup.h"
+#include "support/text.h"
+
+#include <wavejit/error.h>
+
+#include <algorithm>
+#include <cfenv>
+#include <thread>
+
+namespace wavejit::cpu {
+namespace {
+
+/// About as many workgroups as the largest GPUs keep running at once.
+constexpr unsigned most_extra_threads = 1024;
+constexpr std::chrono::milliseconds patience{2};
+
+/// The caller may have changed its rounding, or be flushing denormals.
+class DefaultFloatEnvironment {
+public:
+  DefaultFloatEnvironment() {
+    std::fegetenv(&saved_);
+    std::fesetenv(FE_DFL_ENV);
+  }
+  DefaultFloatEnvironment(const DefaultFloatEnvironment&) = delete;
+  DefaultFloatEnvironment& operator=(const DefaultFloatEnvironment&) = delete;
+  ~DefaultFloatEnvironment() { std::fesetenv(&saved_); }
+
+private:
+  std::fenv_t saved_{};
+};
+
+}  // namespace
+
+Launch::Launch(Host& host, const Executable& kernel, const backend::Dispatch& dispatch)
+    : host(host), kernel(kernel), dispatch(dispatch), id(host.launches++) {
+  const auto [x, y, z] = dispatch.grid;
+  if (__builtin_mul_overflow(std::uint64_t{x} * y, z, &workgroups_) || workgroups_ > INT64_MAX)
+    throw LaunchError(formatted("kernel {}: the CPU device cannot run 2^63 workgroups or more",
+                                in_quotes(kernel.info.name)),
+                      kernel.info.name);
+  batch_ = std::max<std::uint64_t>(workgroups_ / host.threads / 64, 1);
+}
+
+void Launch::run() {
+  Job job([this] { work(); });
+  job_ = &job;
+  job.run(std::min<std::uint64_t>(host.threads, workgroups_) - 1);
+  if (error_) std::rethrow_exception(error_);
+}
+
+void Launch::work() noexcept {
+  // Workgroups that may wait for each other must not queue behind one another on a thread.
+  const std::uint64_t batch = kernel.plan.polls ? 1 : batch_;
+  std::uint64_t first = next_.fetch_add(batch);
+  if (first >= workgroups_) return;
+  try {
+    const DefaultFloatEnvironment environment;
+    Workgroup workgroup(*this);
+    for (; first < workgroups_ && !failed(); first = next_.fetch_add(batch))
+      workgroup.run(first, std::min(first + batch, workgroups_));
+  } catch (...) {
+    fail(first, std::current_exception());
+  }
+}
+
+void Launch::fail(std::uint64_t workgroup, std::exception_ptr error) {
+  const std::scoped_lock lock(mutex_);
+  if (workgroup >= first_failed_) return;
+  first_failed_ = workgroup;
+  error_ = std::move(error);
+}
+
+void Launch::stalled() {
+  std::this_thread::yield();
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  const std::uint64_t next = next_;
+  if (!lock || next >= workgroups_ || extra_threads_ >= most_extra_threads) return;
+  const auto now = std::chrono::steady_clock::now();
+  if (next == next_at_stall_ && now - stalled_since_ < patience) return;
+  if (next == next_at_stall_) {
+    const unsigned more = std::max(extra_threads_, 1U);
+    extra_threads_ += more;
+    job_->add_helpers(std::min<std::uint64_t>(more, workgroups_ - next));
+  }
+  next_at_stall_ = next;
+  stalled_since_ = now;
+}
+
+}  // namespace wavejit::cpu

@@ -1,0 +1,53 @@
+// The host's side of device printf, in each of its forms.
+#pragma once
+
+#include "runtime/cpu/run/launch.h"
+
+#include <cstddef>
+#include <cstdint>
+
+#include <map>
+#include <span>
+#include <string>
+
+namespace wavejit::cpu {
+
+/// Serves one thread's workgroups. Kernels run on small stacks, so it only collects their text.
+class Printer {
+public:
+  static constexpr std::size_t hostcall_bytes = 256 << 10;
+  static constexpr std::size_t buffer_bytes = 16 << 20;
+
+  /// `memory` has room for the hostcall packets, and after them the printf buffer.
+  Printer(const ModulePlan& module, std::byte* memory);
+
+  [[nodiscard]] std::byte* hostcall_buffer() const { return memory_; }
+  [[nodiscard]] std::byte* printf_buffer() const { return memory_ + hostcall_bytes; }
+
+  /// Answers the packets that the device library has queued. Returns the number of a service that
+  /// it cannot give, or 0.
+  unsigned serve_hostcalls();
+  /// Reads the records in the printf buffer, and empties it.
+  void drain_buffer();
+
+  [[nodiscard]] std::size_t unflushed_bytes() const { return text_.size() + error_text_.size(); }
+  /// The latest message, which after a failed assertion tells its cause.
+  [[nodiscard]] const std::string& last_message() const { return last_message_; }
+  void forget_last_message() { last_message_.clear(); }
+  void flush(Host& host);
+
+private:
+  void take_packet(std::span<std::uint64_t, 8> words);
+  std::size_t take_record(std::string_view bytes);
+  void add(std::string message, bool to_error);
+
+  const ModulePlan& module_;
+  std::byte* memory_;
+  std::map<std::uint64_t, std::string> unfinished_;
+  std::uint64_t messages_ = 0;
+  std::string text_;
+  std::string error_text_;
+  std::string last_message_;
+};
+
+}  // namespace wavejit::cpu

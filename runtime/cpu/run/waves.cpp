@@ -1,0 +1,212 @@
+// Which lane runs next. The lanes of a wave run in turn, each up to its next site. When all wait,
+// those at the lowest site do what it says, and run on. A wave keeps the thread until it must wait
+// at a barrier, polls or ends.
+#include "runtime/cpu/matrix.h"
+#include "runtime/cpu/run/workgroup.h"
+#include "support/text.h"
+
+#include <algorithm>
+#include <bit>
+#include <compare>
+
+namespace wavejit::cpu {
+namespace {
+
+constexpr std::uint64_t polls_in_a_stall = 64;
+
+}  // namespace
+
+void Workgroup::start_lanes() {
+  for (unsigned wave = 0; wave < waves_.size(); ++wave) {
+    const std::uint64_t all =
+        ~std::uint64_t{0} >> (64 - std::min(items_ - wave * wave_size_, wave_size_));
+    waves_[wave] = {all, all, all};
+  }
+  wave_ = 0;
+  rounds_ = 0;
+  polls_ = 0;
+  group_.mode = 0;
+  run_next_lane();
+}
+
+std::uint64_t Workgroup::meet(std::uint32_t site, std::uint64_t value,
+                              std::array<std::uint32_t, 3> more) {
+  LaneValues& own = values_[item_];
+  own.value = value;
+  own.more = more;
+  lanes_[item_].site = site;
+  run_next_lane();
+  return own.result;
+}
+
+void Workgroup::enter(std::uint32_t call) {
+  lanes_[item_].calls.push_back(call);
+  ++waves_[wave_].calls;
+}
+
+void Workgroup::leave() {
+  lanes_[item_].calls.pop_back();
+  --waves_[wave_].calls;
+}
+
+void Workgroup::run_next_lane() {
+  if (waves_[wave_].ready == 0 && !find_ready_wave()) {
+    finish_workgroup();
+    return switch_to(host_);
+  }
+  std::uint64_t& ready = waves_[wave_].ready;
+  item_ = wave_ * wave_size_ + std::countr_zero(ready);
+  ready &= ready - 1;
+  Lane& next = lanes_[item_];
+  group_.stack = next.stack;
+  group_.kept = values_[item_].kept;
+  if (&next != running_) switch_to(next);
+}
+
+/// False once every lane has ended.
+bool Workgroup::find_ready_wave() {
+  for (std::size_t idle = 0; idle < waves_.size();) {
+    Wave& wave = waves_[wave_];
+    if (wave.live == 0 || wave.waits > rounds_) {
+      ++idle;
+    } else if (wave.ready != 0) {
+      if (checker_ && wave.passed < wave.waits) checker_->shadow().pass(wave_, ++wave.passed);
+      group_.mode = wave.mode;
+      return true;
+    } else {
+      idle = 0;
+      if (release_site(wave)) continue;
+    }
+    wave_ = wave_ + 1 == waves_.size() ? 0 : wave_ + 1;
+  }
+  const auto stuck = std::ranges::find_if(waves_, [](const Wave& wave) { return wave.live != 0; });
+  if (stuck == waves_.end()) return false;
+  wave_ = stuck - waves_.begin();
+  report({leading_item(), sites_[lanes_[leading_item()].site].place,
+          "barrier deadlock: every wave waits for a signal that another has not given"});
+  abandon();
+}
+
+std::uint32_t Workgroup::leading_item() const {
+  return wave_ * wave_size_ + std::countr_zero(waves_[wave_].ready);
+}
+
+std::uint64_t Workgroup::lowest_lanes(const Wave& wave) const {
+  const auto compare_within_calls = [](const Lane& a, const Lane& b) {
+    const auto [in_a, in_b] = std::ranges::mismatch(a.calls, b.calls);
+    return (in_a == a.calls.end() ? a.site : *in_a) <=> (in_b == b.calls.end() ? b.site : *in_b);
+  };
+  const Lane* const lanes = &lanes_[wave_ * wave_size_];
+  const Lane* lowest = &lanes[std::countr_zero(wave.live)];
+  std::uint64_t mask = 0;
+  for (std::uint64_t left = wave.live; left != 0; left &= left - 1) {
+    const Lane& lane = lanes[std::countr_zero(left)];
+    const auto order =
+        wave.calls == 0 ? lane.site <=> lowest->site : compare_within_calls(lane, *lowest);
+    if (std::is_lt(order)) {
+      lowest = &lane;
+      mask = 0;
+    }
+    if (std::is_lteq(order)) mask |= left & -left;
+  }
+  return mask;
+}
+
+/// Returns whether the wave may keep the thread.
+bool Workgroup::release_site(Wave& wave) {
+  wave.ready = lowest_lanes(wave);
+  const std::uint32_t leader = leading_item();
+  const Site& site = sites_[lanes_[leader].site];
+  switch (site.op) {
+  case WaveOp::converge: break;
+  case WaveOp::poll: poll(site); return false;
+  case WaveOp::end: end_lanes(wave, std::exchange(wave.ready, 0)); break;
+  case WaveOp::barrier:
+  case WaveOp::barrier_signal:
+  case WaveOp::barrier_wait: use_barrier(wave, site); break;
+  case WaveOp::set_mode:
+    wave.mode ^= (wave.mode ^ values_[leader].value) & site.immediates[0];
+    break;
+  case WaveOp::matrix:
+  case WaveOp::transpose:
+    if (static_cast<unsigned>(std::popcount(wave.ready)) != wave_size_) {
+      report({leader, site.place,
+              formatted("a {} needs all {} lanes of a wave, and only {} reached it",
+                        site.op == WaveOp::matrix ? "matrix instruction" : "transposing LDS read",
+                        wave_size_, std::popcount(wave.ready))});
+      abandon();
+    }
+    if (site.op == WaveOp::matrix) {
+      multiply(site);
+      break;
+    }
+    [[fallthrough]];
+  default: exchange(site, wave.ready, {&values_[wave_ * wave_size_], wave_size_});
+  }
+  return true;
+}
+
+void Workgroup::multiply(const Site& site) {
+  std::array<MatrixOperands*, 64> operands;
+  for (unsigned lane = 0; lane < wave_size_; ++lane)
+    operands[lane] = reinterpret_cast<MatrixOperands*>(values_[wave_ * wave_size_ + lane].value);
+  multiply_matrices(std::bit_cast<MatrixSite>(site.immediates), {operands.data(), wave_size_});
+}
+
+/// As on a GPU, a barrier counts waves and not lanes, and waits for no wave that has ended.
+void Workgroup::use_barrier(Wave& wave, const Site& site) {
+  if (checker_ && wave.ready != wave.all) {
+    const unsigned absent = std::countr_zero(wave.all & ~wave.ready);
+    report({leading_item(), site.place,
+            formatted("divergent barrier: only {} of the wave's {} lanes reached it; lane {} {}",
+                      std::popcount(wave.ready), std::popcount(wave.all), absent,
+                      wave.live >> absent & 1 ? "went another way" : "returned without it")});
+    abandon();
+  }
+  if (site.op != WaveOp::barrier_signal) ++wave.waits;
+  if (site.op == WaveOp::barrier_wait) return;
+  if (site.op == WaveOp::barrier_signal) {
+    const bool is_first = std::ranges::none_of(
+        waves_, [&](const Wave& other) { return other.signals > wave.signals; });
+    for (unsigned lane = 0; lane < wave_size_; ++lane)
+      values_[wave_ * wave_size_ + lane].result = is_first;
+  }
+  ++wave.signals;
+  if (checker_) checker_->shadow().arrive(wave_, wave.signals);
+  count_rounds();
+}
+
+void Workgroup::count_rounds() {
+  std::uint64_t rounds = UINT64_MAX;
+  for (const Wave& wave : waves_)
+    if (wave.live != 0) rounds = std::min(rounds, wave.signals);
+  if (std::exchange(rounds_, rounds) != rounds) require_written_lds();
+}
+
+void Workgroup::end_lanes(Wave& wave, std::uint64_t lanes) {
+  wave.live &= ~lanes;
+  for (; wave.calls != 0 && lanes != 0; lanes &= lanes - 1) {
+    std::vector<std::uint32_t>& calls = lanes_[wave_ * wave_size_ + std::countr_zero(lanes)].calls;
+    wave.calls -= calls.size();
+    calls.clear();
+  }
+  if (wave.live != 0) return;
+  if (checker_) checker_->shadow().arrive(wave_, wave.signals + 1);
+  count_rounds();
+}
+
+void Workgroup::poll(const Site& site) {
+  if (const unsigned service = printer_.serve_hostcalls()) {
+    report({leading_item(), site.place,
+            formatted("the CPU device does not support hostcall service {}", service)});
+    abandon();
+  }
+  pause_to_print();
+  if (++polls_ % polls_in_a_stall != 0) return;
+  // What it waits for may never come: from a workgroup that failed, or to memory that none writes.
+  if (launch_.failed()) abandon();
+  if (polls_ > polls_in_a_stall * waves_.size()) require_written_lds();
+  launch_.stalled();
+}
+
+}  // namespace wavejit::cpu

@@ -1,0 +1,117 @@
+// Runs workgroups on one thread. Kernel code always runs on a fiber, so that a fault can leave it
+// without unwinding: one fiber for a kernel that is a loop, else one for each lane.
+#pragma once
+
+#include "runtime/cpu/run/checker.h"
+#include "runtime/cpu/run/lane_ops.h"
+#include "runtime/cpu/run/launch.h"
+#include "runtime/cpu/run/printer.h"
+#include "runtime/cpu/run/threads.h"
+
+#include <boost/context/detail/fcontext.hpp>
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace wavejit::cpu {
+
+class Workgroup {
+public:
+  explicit Workgroup(Launch& launch);
+
+  /// Runs the workgroups with these indices. A fault goes to the launch.
+  void run(std::uint64_t first, std::uint64_t end);
+
+  /// The one whose kernel this thread is running.
+  static Workgroup& current();
+
+  // What generated code asks for.
+  std::uint64_t meet(std::uint32_t site, std::uint64_t value, std::array<std::uint32_t, 3> more);
+  void enter(std::uint32_t call);
+  void leave();
+  [[noreturn]] void fault(std::optional<std::uint32_t> item, Fault kind, std::uint32_t place);
+  void check(const CheckedAccess& access);
+  void release_fence(std::uint32_t item);
+  void* allocate(std::uint64_t size);
+  void release(std::uint32_t item, void* data);
+
+private:
+  struct Fiber {
+    Workgroup* owner = nullptr;
+    boost::context::detail::fcontext_t context = nullptr;
+    std::byte* stack = nullptr;
+  };
+  struct Lane : Fiber {
+    std::uint32_t site = 0;
+    std::vector<std::uint32_t> calls;  // the numbers of the calls that it is within
+  };
+  /// The masks have a bit for each lane.
+  struct Wave {
+    std::uint64_t all = 0;
+    std::uint64_t live = 0;
+    std::uint64_t ready = 0;  // have yet to run on from the site that was last released
+    std::uint32_t mode = 0;
+    unsigned calls = 0;  // of all its lanes together
+    std::uint64_t signals = 0;
+    std::uint64_t waits = 0;
+    std::uint64_t passed = 0;
+  };
+  static constexpr std::uint32_t no_item = ~0U;
+
+  static void start_fiber(boost::context::detail::transfer_t from);
+  void switch_to(Fiber& next);
+  void select(std::uint64_t index);
+  void run_loops();
+  void finish_workgroup();
+  void start_lanes();
+  void run_next_lane();
+  bool find_ready_wave();
+  [[nodiscard]] std::uint64_t lowest_lanes(const Wave& wave) const;
+  bool release_site(Wave& wave);
+  void use_barrier(Wave& wave, const Site& site);
+  void count_rounds();
+  void end_lanes(Wave& wave, std::uint64_t lanes);
+  void poll(const Site& site);
+  void multiply(const Site& site);
+  void pause_to_print();
+
+  /// The first lane of those that were released.
+  [[nodiscard]] std::uint32_t leading_item() const;
+  void require_written_lds();
+  /// Records the finding, and takes its text. `abandon` must follow, from a frame that owns
+  /// nothing.
+  void report(Finding&& finding);
+  [[noreturn]] void abandon();
+  [[nodiscard]] std::string describe(const Finding& finding) const;
+
+  Launch& launch_;
+  const Executable& kernel_;
+  const Site* const sites_;
+  const unsigned wave_size_;
+  const std::uint32_t items_;
+  const std::uint32_t stack_bytes_;
+  Arena arena_;
+  Printer printer_;
+  Group& group_;
+  std::unique_ptr<Checker> checker_;
+
+  std::vector<Lane> lanes_;
+  std::vector<LaneValues> values_;
+  std::vector<std::uint32_t> kept_;
+  std::vector<Wave> waves_;
+  Fiber host_{this};
+  Fiber* running_ = &host_;
+  Fiber* paused_ = nullptr;
+  unsigned wave_ = 0;
+  unsigned item_ = 0;
+  std::uint64_t rounds_ = 0;  // barriers that every wave has signalled
+  std::uint64_t polls_ = 0;
+  std::uint64_t index_ = 0;
+  std::uint64_t end_ = 0;
+  bool abandoned_ = false;
+  std::optional<Finding> finding_;
+};
+
+}  // namespace wavejit::cpu

@@ -1,0 +1,15 @@
+// Intrinsics that are easier to state in C++ than in IR. Generated code calls them.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace wavejit::cpu {
+
+/// Takes and returns the bits of its operands, widened with zeros.
+using ScalarOp = std::uint64_t (*)(std::uint64_t, std::uint64_t, std::uint64_t);
+
+/// By the intrinsic's full name after `llvm.amdgcn.`. Null if there is none.
+ScalarOp find_scalar_op(std::string_view name);
+
+}  // namespace wavejit::cpu

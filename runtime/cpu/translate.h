@@ -1,0 +1,29 @@
+// From AMDGPU IR to host code. These run LLVM, so call them inside `Program::cached`.
+#pragma once
+
+#include "runtime/cpu/plan.h"
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace wavejit::cpu {
+
+struct TranslateOptions {
+  std::string arch;  ///< A target id.
+  unsigned wave_size = 64;
+  bool check = false;
+  std::vector<std::string> globals;  ///< Those that the host may look up.
+};
+
+/// Throws `CompileError`, naming whatever the CPU device cannot run.
+ModulePlan translate(std::string_view bitcode, const TranslateOptions& options);
+
+/// The globals and the functions whose address is taken, which all kernels link to.
+HostObject compile_shared_code(const ModulePlan& plan);
+HostObject compile_kernel(const ModulePlan& plan, const KernelPlan& kernel, bool check);
+
+/// The processor and features that host code is made for.
+const std::string& host_description();
+
+}  // namespace wavejit::cpu
