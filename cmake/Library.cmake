@@ -11,6 +11,14 @@ set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
                     $<$<BOOL:${WAVEJIT_WERROR}>:-Werror>)
 
+# LLD links static LLVM in seconds, and can order its functions, which shortens start-up.
+if(NOT CMAKE_SHARED_LINKER_FLAGS MATCHES "-fuse-ld" AND NOT CMAKE_LINKER_TYPE
+   AND EXISTS "${LLVM_TOOLS_BINARY_DIR}/ld.lld")
+  foreach(kind EXE SHARED)
+    string(APPEND CMAKE_${kind}_LINKER_FLAGS " -B${LLVM_TOOLS_BINARY_DIR} -fuse-ld=lld")
+  endforeach()
+endif()
+
 find_package(spdlog CONFIG REQUIRED)
 
 add_library(wavejit_internal OBJECT)
@@ -38,5 +46,6 @@ set_target_properties(wavejit PROPERTIES
 target_link_options(wavejit PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map"
   LINKER:-Bsymbolic-functions
+  $<$<CONFIG:Release>:LINKER:--strip-debug>  # valgrind gives up on the DWARF in LLVM's archives
   LINKER:--build-id=sha1  # part of every cache key
   LINKER:-z,nodelete)     # its threads may outlive a dlclose
