@@ -1,0 +1,16 @@
+# scripts/sanitize includes this in its builds. Precompiled headers halve their time.
+
+function(wavejit_precompile target)
+  list(TRANSFORM ARGN REPLACE "(.+)" "$<$<COMPILE_LANGUAGE:CXX>:<\\1$<ANGLE-R>>")
+  target_precompile_headers(${target} PRIVATE ${ARGN})
+endfunction()
+
+function(wavejit_precompile_all)
+  set(standard algorithm chrono condition_variable filesystem functional map memory mutex optional
+               string thread unordered_map vector)
+  wavejit_precompile(wavejit_internal ${standard} llvm/IR/Instructions.h llvm/IR/Module.h)
+  wavejit_precompile(wavejit_api_tests ${standard} gmock/gmock.h)
+  wavejit_precompile(wavejit_unit_tests ${standard} gmock/gmock.h)
+endfunction()
+
+cmake_language(DEFER CALL wavejit_precompile_all)
