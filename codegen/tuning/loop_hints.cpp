@@ -1,6 +1,6 @@
 // Two passes stand on either side of LLVM's vectoriser. The first hints each innermost loop that
 // would gain. The second interleaves the hinted loops that LLVM passed over: those with a run-time
-// stride, a floating-point sum, or an array that is updated in place.
+// stride, a floating-point sum, a gather, or an array that is updated in place.
 #include "codegen/tuning/loop_hints.h"
 
 #include "codegen/tuning/interleave.h"
@@ -92,6 +92,24 @@ std::string place_of(const llvm::Loop& loop, std::size_t index) {
 
 std::string refusal(std::string_view reason) { return formatted("not interleaved: {}", reason); }
 
+/// LLVM would reorder a fast-math sum, give each turn its own copy of every accumulator, leave a
+/// gather's index loads between its waits, and no longer unroll a loop of fixed length.
+bool suits_llvm(const llvm::Loop& loop, const LoopPlan& plan, unsigned count,
+                llvm::ScalarEvolution& evolution) {
+  return plan.repeats != nullptr && !plan.has_run_time_stride && !plan.accumulates_floats &&
+         plan.accumulators <= 1 && plan.rounds.size() == 1 && loop.getNumBlocks() == 1 &&
+         std::has_single_bit(count) && evolution.getSmallConstantTripCount(&loop) == 0;
+}
+
+/// The turns that the vectoriser packed into each instruction of this loop.
+unsigned vector_width(const llvm::Loop& loop) {
+  unsigned width = 1;
+  for (const llvm::Instruction& instruction : *loop.getHeader())
+    if (const auto* type = llvm::dyn_cast<llvm::FixedVectorType>(instruction.getType()))
+      width = std::max(width, type->getNumElements());
+  return width;
+}
+
 class HintPass : public llvm::PassInfoMixin<HintPass> {
 public:
   explicit HintPass(std::shared_ptr<Hinting> hinting) : hinting_(std::move(hinting)) {}
@@ -134,12 +152,7 @@ private:
 
     hinted.count = count;
     hinted.loaded_bytes = loaded_bytes(loop);
-    // LLVM would reorder a fast-math sum, give each turn a copy of every accumulator, and no longer
-    // unroll a loop of fixed length.
-    hinted.left_to_llvm = plan.repeats != nullptr && !plan.has_run_time_stride &&
-                          !plan.accumulates_floats && plan.accumulators <= 1 &&
-                          loop.getNumBlocks() == 1 && std::has_single_bit(count) &&
-                          analyses.evolution.getSmallConstantTripCount(&loop) == 0;
+    hinted.left_to_llvm = suits_llvm(loop, plan, count, analyses.evolution);
     if (hinted.left_to_llvm) llvm::addStringMetadataToLoop(&loop, llvm_hint, count);
     if (plan.has_run_time_stride) {
       // The vectoriser would add a version for a stride of 1, which a GPU loop hardly ever has.
@@ -204,7 +217,9 @@ private:
     // What LLVM made of the loop by itself: one that does several turns at a time, and its tail.
     if (turns == 1 && (vectorised || has_frontend_hint(loop))) return false;
 
-    unsigned count = hinted.count / turns;
+    // As for LLVM's hint, the count is one of copies, each of which may be a vector.
+    const unsigned copies = std::max(1U, turns / (vectorised ? vector_width(loop) : 1));
+    unsigned count = hinted.count / copies;
     if (const unsigned most = analyses.evolution.getSmallConstantMaxTripCount(&loop); most != 0)
       count = std::min(count, most);
     if (count < 2) {
@@ -218,7 +233,7 @@ private:
     }
     const bool has_remainder = interleave(loop, plan, count, analyses);
     hinted.outcome = formatted("interleaved by {}, in the original order, with {} remainder",
-                               count * turns, has_remainder ? "a" : "no");
+                               count * copies, has_remainder ? "a" : "no");
     hinting_->note_change(function, hinted.count);
     return true;
   }
