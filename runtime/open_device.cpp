@@ -13,12 +13,6 @@
 
 namespace wavejit {
 
-namespace backend {
-[[gnu::weak]] std::unique_ptr<Device> open_cpu_device(const DeviceOptions&, const Log&) {
-  throw DeviceError("the CPU device is not built");
-}
-}  // namespace backend
-
 namespace {
 
 struct Vendor {

@@ -20,12 +20,10 @@ hsa_status_t gather(Item item, void* items) noexcept {
   return HSA_STATUS_SUCCESS;
 }
 
-/// `attribute` may come from the standard's list or from AMD's.
 template <class Value>
 Value agent_info(const Api& api, hsa_agent_t agent, int attribute) {
   Value value{};
-  api.check(api.agent_get_info(agent, static_cast<hsa_agent_info_t>(attribute), &value),
-            "read an HSA agent's properties");
+  api.check(api.agent_get_info(agent, attribute, &value), "read an HSA agent's properties");
   return value;
 }
 

@@ -10,6 +10,7 @@ Api::Api(const SharedLibrary& library) : path(library.path()) {
 #define WAVEJIT_BIND(name) library.bind(name, "hsa_" #name);
   WAVEJIT_HSA_FUNCTIONS(WAVEJIT_BIND)
 #undef WAVEJIT_BIND
+  library.bind(agent_get_info, "hsa_agent_get_info");
   started = init();
 }
 

@@ -15,7 +15,6 @@
   X(status_string)                                                                                 \
   X(system_get_info)                                                                               \
   X(iterate_agents)                                                                                \
-  X(agent_get_info)                                                                                \
   X(agent_iterate_isas)                                                                            \
   X(isa_get_info_alt)                                                                              \
   X(amd_agent_iterate_memory_pools)                                                                \
@@ -67,6 +66,8 @@ public:
 #define WAVEJIT_DECLARE(name) decltype(&hsa_##name) name;  // NOLINT(bugprone-macro-parentheses)
   WAVEJIT_HSA_FUNCTIONS(WAVEJIT_DECLARE)
 #undef WAVEJIT_DECLARE
+  /// Takes an `int`, since AMD's attributes lie outside the range of the standard's enum.
+  hsa_status_t (*agent_get_info)(hsa_agent_t, int, void*);
 };
 
 }  // namespace wavejit::hsa

@@ -20,7 +20,8 @@ struct Subject {
 std::ostream& operator<<(std::ostream& out, const Subject& subject) { return out << subject.name; }
 
 std::vector<Subject> subjects() {
-  std::vector<Subject> all{{"RecordingHip", DeviceKind::hip, RECORDING_HIP},
+  std::vector<Subject> all{{"Cpu", DeviceKind::cpu},
+                           {"RecordingHip", DeviceKind::hip, RECORDING_HIP},
                            {"RecordingHsa", DeviceKind::hsa, RECORDING_HSA}};
   if (std::filesystem::exists("/dev/kfd")) {
     if (Device::count({.kind = DeviceKind::hip}) > 0) all.push_back({"RealHip", DeviceKind::hip});

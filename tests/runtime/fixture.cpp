@@ -1,5 +1,7 @@
 #include "tests/runtime/fixture.h"
 
+#include <hip/hip_runtime_api.h>
+
 #include <algorithm>
 #include <cstdlib>
 
@@ -75,7 +77,8 @@ Recording::~Recording() {
     EXPECT_THAT(recorder_.live, testing::Each(testing::Pair(testing::_, 0)));
   }
   if (library_ != RECORDING_HSA) {
-    EXPECT_EQ(recording::function_of<int()>(library_.c_str(), "hipGetLastError")(), 0);
+    EXPECT_EQ(recording::function_of<hipError_t()>(library_.c_str(), "hipGetLastError")(),
+              hipSuccess);
   }
 }
 

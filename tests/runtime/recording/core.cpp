@@ -52,6 +52,10 @@ bool release(void* data) {
   return true;
 }
 
+void release_all() {
+  while (!allocations.empty()) release(const_cast<char*>(allocations.begin()->first));
+}
+
 Allocation* allocation_of(const void* data, std::size_t size) {
   const auto* start = static_cast<const char*>(data);
   auto found = allocations.upper_bound(start);

@@ -30,6 +30,7 @@ public:
 void* allocate(std::size_t size, std::uint64_t pool);
 /// Returns false if `data` is not the start of an allocation.
 bool release(void* data);
+void release_all();
 
 struct Allocation {
   std::size_t size = 0;

@@ -8,7 +8,7 @@
 namespace wavejit::recording {
 
 struct Moment {
-  std::shared_ptr<Queue> queue;
+  Queue* queue;               ///< It is drained before it goes.
   std::uint64_t time_ns = 0;  ///< 0 until it has come.
 
   void await() const {
@@ -234,7 +234,7 @@ hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream) {
   return call(__func__, [&] {
     const auto& queue = queue_of(stream);
     if (queue->gpu != event->gpu) return broken("an event was recorded on another GPU's stream");
-    event->moment = std::make_shared<Moment>(Moment{queue});
+    event->moment = std::make_shared<Moment>(Moment{queue.get()});
     queue->work.emplace_back([moment = event->moment] { moment->time_ns = now_ns(); });
     return hipSuccess;
   });

@@ -2,9 +2,11 @@
 
 #include "tests/runtime/recording/core.h"
 
+#include <hip/hip_runtime_api.h>
+
 namespace {
 
-int describe(void* properties, int gpu, std::size_t size, std::size_t arch_offset) {
+hipError_t describe(void* properties, int gpu, std::size_t size, std::size_t arch_offset) {
   const wavejit::recording::Call scope("hipGetDeviceProperties");
   auto* bytes = static_cast<char*>(properties);
   const auto put = [&](std::size_t offset, const std::string& text) {
@@ -13,12 +15,16 @@ int describe(void* properties, int gpu, std::size_t size, std::size_t arch_offse
   std::memset(bytes, 0x7f, size);
   put(0, "Recorded GPU " + std::to_string(gpu));
   put(arch_offset, wavejit::recording::recorder().gpus.at(gpu));
-  return 0;
+  return hipSuccess;
 }
 
 }  // namespace
 
-extern "C" int hipGetDeviceProperties(void* properties, int gpu) {
+// The header knows only one of the two structs, so these take their names from labels.
+hipError_t old_properties(void*, int) __asm__("hipGetDeviceProperties");
+hipError_t new_properties(void*, int) __asm__("hipGetDevicePropertiesR0600");
+
+hipError_t old_properties(void* properties, int gpu) {
 #if RECORDED_ROCM_VERSION >= 6
   wavejit::recording::violation("the old hipGetDeviceProperties was used beside the new");
 #endif
@@ -26,7 +32,7 @@ extern "C" int hipGetDeviceProperties(void* properties, int gpu) {
 }
 
 #if RECORDED_ROCM_VERSION >= 6
-extern "C" int hipGetDevicePropertiesR0600(void* properties, int gpu) {
+hipError_t new_properties(void* properties, int gpu) {
   return describe(properties, gpu, 1472, 1160);
 }
 #endif

@@ -58,6 +58,13 @@ struct Executable {
 };
 
 int init_count = 0;
+std::list<Reader> readers;
+std::list<Executable> executables;
+
+template <class Object>
+void destroy(std::list<Object>& objects, const Object& object) {
+  objects.remove_if([&](const Object& other) { return &other == &object; });
+}
 
 template <class T>
 hsa_status_t answer(void* out, const T& value) {
@@ -85,6 +92,13 @@ hsa_status_t hsa_init() {
 hsa_status_t hsa_shut_down() {
   return call(__func__, [] {
     recorder().live["runtime"] = --init_count;
+    if (init_count > 0) return HSA_STATUS_SUCCESS;
+    // The last one frees whatever is left, which still counts as left behind.
+    const auto left = recorder().live;
+    executables.clear();
+    readers.clear();
+    release_all();
+    recorder().live = left;
     return HSA_STATUS_SUCCESS;
   });
 }
@@ -112,9 +126,11 @@ hsa_status_t hsa_iterate_agents(hsa_status_t (*callback)(hsa_agent_t, void*), vo
   return status;
 }
 
-hsa_status_t hsa_agent_get_info(hsa_agent_t agent, hsa_agent_info_t attribute, void* value) {
-  return call(__func__, [&] {
-    switch (static_cast<int>(attribute)) {
+// With an `int`, since AMD's attributes lie outside the range of the header's enum.
+hsa_status_t agent_get_info(hsa_agent_t, int, void*) __asm__("hsa_agent_get_info");
+hsa_status_t agent_get_info(hsa_agent_t agent, int attribute, void* value) {
+  return call("hsa_agent_get_info", [&] {
+    switch (attribute) {
     case HSA_AGENT_INFO_DEVICE:
       return answer(value, agent.handle >= first_gpu ? HSA_DEVICE_TYPE_GPU : HSA_DEVICE_TYPE_CPU);
     case HSA_AGENT_INFO_PROFILE: return answer(value, HSA_PROFILE_BASE);
@@ -215,7 +231,7 @@ hsa_status_t hsa_memory_copy(void* to, const void* from, size_t size) {
 hsa_status_t hsa_code_object_reader_create_from_memory(const void* bytes, size_t /*size*/,
                                                        hsa_code_object_reader_t* reader) {
   return call(__func__, [&] {
-    reader->handle = handle_of(new Reader{static_cast<const char*>(bytes)});
+    reader->handle = handle_of(&readers.emplace_back(Reader{static_cast<const char*>(bytes)}));
     ++recorder().live["reader"];
     return HSA_STATUS_SUCCESS;
   });
@@ -224,7 +240,7 @@ hsa_status_t hsa_code_object_reader_create_from_memory(const void* bytes, size_t
 hsa_status_t hsa_code_object_reader_destroy(hsa_code_object_reader_t reader) {
   return call(__func__, [&] {
     if (object_of<Reader>(reader).executables > 0) return broken("a reader went before its code");
-    delete &object_of<Reader>(reader);
+    destroy(readers, object_of<Reader>(reader));
     --recorder().live["reader"];
     return HSA_STATUS_SUCCESS;
   });
@@ -234,7 +250,7 @@ hsa_status_t hsa_executable_create_alt(hsa_profile_t profile, hsa_default_float_
                                        const char* /*options*/, hsa_executable_t* executable) {
   return call(__func__, [&] {
     if (profile != HSA_PROFILE_BASE) return broken("an executable had the wrong profile");
-    executable->handle = handle_of(new Executable);
+    executable->handle = handle_of(&executables.emplace_back());
     ++recorder().live["executable"];
     return HSA_STATUS_SUCCESS;
   });
@@ -271,7 +287,7 @@ hsa_status_t hsa_executable_destroy(hsa_executable_t handle) {
       executable.image->check_source();
       --executable.reader->executables;
     }
-    delete &executable;
+    destroy(executables, executable);
     --recorder().live["executable"];
     return HSA_STATUS_SUCCESS;
   });
