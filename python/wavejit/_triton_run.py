@@ -35,6 +35,18 @@ class _Tensor:
         return int(array.size and array.itemsize + sum((n - 1) * stride for n, stride in steps))
 
 
+class _Specialiser:
+    """Describes tensors as Triton's AMD back end does, which in 3.6 needs PyTorch for it."""
+
+    supports_native_tensor_specialization = False
+
+    @staticmethod
+    def get_tensor_specialization(tensor: _Tensor, *, align: bool = False) -> str:
+        aligned = align and tensor.data_ptr() % 16 == 0
+        small = import_triton().knobs.amd.use_buffer_ops and tensor.ptr_range() < 2**31
+        return "D" * aligned + "S" * small
+
+
 @dataclass(frozen=True)
 class _Compiled:
     kernel: Kernel
@@ -79,7 +91,7 @@ def run(
     keywords = {name: _to_triton(value, name) for name, value in keywords.items()}
     keywords.setdefault("debug", bool(kernel.debug or triton.knobs.runtime.debug))
     values = [_to_triton(value, position) for position, value in enumerate(arguments)]
-    bind = create_function_from_signature(kernel.signature, kernel.params, backend)
+    bind = create_function_from_signature(kernel.signature, kernel.params, _Specialiser)
     try:
         bound, specialization, given = bind(*values, **keywords)
         options, signature, constants, facts = kernel._pack_args(
