@@ -89,7 +89,10 @@ std::vector<ElfFile::Note> ElfFile::metadata_notes() const {
 }
 
 std::vector<ElfFile::Symbol> ElfFile::symbols() const {
-  const unsigned table = header().e_type == elf::ET_REL ? elf::SHT_SYMTAB : elf::SHT_DYNSYM;
+  return symbols(header().e_type == elf::ET_REL ? elf::SHT_SYMTAB : elf::SHT_DYNSYM);
+}
+
+std::vector<ElfFile::Symbol> ElfFile::symbols(unsigned table) const {
   std::vector<Symbol> symbols;
   for (const Section& section : checked(file_.sections())) {
     if (section.sh_type != table) continue;
@@ -98,7 +101,8 @@ std::vector<ElfFile::Symbol> ElfFile::symbols() const {
       const bool function = symbol.getType() == elf::STT_FUNC;
       if (symbol.isUndefined() || (!function && symbol.getType() != elf::STT_OBJECT)) continue;
       symbols.push_back({checked(symbol.getName(names)), symbol.st_size, function,
-                         symbol.getBinding() != elf::STB_LOCAL, contents_of(file_, symbol)});
+                         symbol.getBinding() != elf::STB_LOCAL, symbol.st_value,
+                         contents_of(file_, symbol)});
     }
     break;
   }

@@ -22,6 +22,7 @@ public:
     std::uint64_t size;
     bool is_function;
     bool is_exported;
+    std::uint64_t address;
     std::string_view contents;  ///< Empty if the file holds none.
   };
 
@@ -34,6 +35,8 @@ public:
   [[nodiscard]] std::vector<Note> metadata_notes() const;
   /// The functions and variables that it defines: those that a loader sees, or for an object all.
   [[nodiscard]] std::vector<Symbol> symbols() const;
+  /// Those of one table: `SHT_DYNSYM`, or `SHT_SYMTAB`, which has the local ones too.
+  [[nodiscard]] std::vector<Symbol> symbols(unsigned table) const;
 
 private:
   llvm::object::ELF64LEFile file_;

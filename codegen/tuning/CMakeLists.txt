@@ -1,4 +1,3 @@
 target_sources(wavejit_internal PRIVATE
   apply_options.cpp choices.cpp disassembly.cpp interleave.cpp kernel_options.cpp loop_hints.cpp
   loop_plan.cpp occupancy.cpp search.cpp specialise.cpp)
-target_sources(wavejit_internal PRIVATE "${PROJECT_SOURCE_DIR}/runtime/assumptions.cpp")

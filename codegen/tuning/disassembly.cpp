@@ -1,4 +1,5 @@
 #include "codegen/tuning/disassembly.h"
+#include "codegen/elf_file.h"
 #include "codegen/llvm_setup.h"
 #include "codegen/target_machine.h"
 #include "codegen/tuning/occupancy.h"
@@ -8,7 +9,7 @@
 #include <wavejit/tuning.h>
 
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/MC/MCAsmInfo.h>
+#include <llvm/MC/MCAsmInfoELF.h>
 #include <llvm/MC/MCContext.h>
 #include <llvm/MC/MCDisassembler/MCDisassembler.h>
 #include <llvm/MC/MCInst.h>
@@ -19,7 +20,6 @@
 #include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/MC/MCTargetOptions.h>
 #include <llvm/MC/TargetRegistry.h>
-#include <llvm/Object/ELFObjectFile.h>
 
 #include <map>
 
@@ -28,38 +28,14 @@ extern "C" void LLVMInitializeAMDGPUDisassembler();  // NOLINT(readability-ident
 namespace wavejit {
 namespace {
 
-template <class T>
-T value_or_throw(llvm::Expected<T> result) {
-  if (!result)
-    throw ParseError("the code object is damaged: " + llvm::toString(result.takeError()));
-  return std::move(*result);
-}
-
-struct FunctionBytes {
-  std::string name;
-  std::uint64_t address = 0;
-  llvm::ArrayRef<std::uint8_t> bytes;
-};
-
-std::vector<FunctionBytes> functions_in(std::string_view image) {
-  const auto file = value_or_throw(llvm::object::ELF64LEObjectFile::create({image, "code object"}));
-  const llvm::object::ELFObjectFileBase& symbols = file;
-  std::map<std::pair<std::uint64_t, std::string>, llvm::StringRef> found;  // each once, in order
-  for (const auto& table : {symbols.symbols(), symbols.getDynamicSymbolIterators()})
-    for (const llvm::object::ELFSymbolRef& symbol : table) {
-      if (symbol.getELFType() != llvm::ELF::STT_FUNC) continue;
-      const auto section = value_or_throw(symbol.getSection());
-      if (section == file.section_end()) continue;
-      const std::uint64_t address = value_or_throw(symbol.getAddress());
-      found[{address, value_or_throw(symbol.getName()).str()}] =
-          value_or_throw(section->getContents())
-              .substr(address - section->getAddress(), symbol.getSize());
-    }
-  std::vector<FunctionBytes> functions;
-  functions.reserve(found.size());
-  for (const auto& [place, bytes] : found)
-    functions.push_back({place.second, place.first, llvm::arrayRefFromStringRef(bytes)});
-  return functions;
+std::vector<ElfFile::Symbol> functions_in(const std::string& image) {
+  const ElfFile file(image);
+  std::vector<ElfFile::Symbol> symbols = file.symbols(llvm::ELF::SHT_SYMTAB);
+  if (symbols.empty()) symbols = file.symbols();  // it has been stripped
+  std::erase_if(symbols, [](const ElfFile::Symbol& symbol) { return !symbol.is_function; });
+  std::ranges::sort(symbols, {},
+                    [](const auto& symbol) { return std::pair(symbol.address, symbol.name); });
+  return symbols;
 }
 
 const llvm::Target& amdgpu() {
@@ -72,6 +48,22 @@ const llvm::Target& amdgpu() {
   return target;
 }
 
+/// LLVM crashes if a bad instruction's literal lies past the bytes that it was shown, and it cuts
+/// those to the GPU's longest valid instruction. So it is always shown more than that.
+constexpr unsigned window_bytes = 32;
+struct WideWindow : llvm::MCAsmInfoELF {
+  WideWindow() { MaxInstLength = window_bytes; }
+};
+
+/// LLVM decodes an SDWA instruction with a reserved selector, and then crashes in printing it.
+bool can_print(llvm::StringRef opcode, llvm::ArrayRef<std::uint8_t> bytes) {
+  if (!opcode.contains("_sdwa") || bytes.size() < 8) return true;
+  const auto is_reserved = [](std::uint8_t field) { return (field & 7U) == 7; };
+  if (is_reserved(bytes[6]) || is_reserved(bytes[7])) return false;
+  // A comparison has no destination selector.
+  return opcode.starts_with("V_CMP") || (!is_reserved(bytes[5]) && (bytes[5] >> 3U & 3U) != 3);
+}
+
 class Decoder {
 public:
   Decoder(std::string_view processor, unsigned wave_size)
@@ -80,22 +72,25 @@ public:
         subtarget_(amdgpu().createMCSubtargetInfo(triple_, processor,
                                                   formatted("+wavefrontsize{}", wave_size))),
         opcodes_(amdgpu().createMCInstrInfo()),
-        context_(triple_, syntax_.get(), registers_.get(), subtarget_.get()),
+        context_(triple_, &wide_window_, registers_.get(), subtarget_.get()),
         disassembler_(amdgpu().createMCDisassembler(*subtarget_, context_)),
         analysis_(amdgpu().createMCInstrAnalysis(opcodes_.get())),
         printer_(amdgpu().createMCInstPrinter(triple_, 0, *syntax_, *opcodes_, *registers_)) {}
 
-  [[nodiscard]] std::vector<MachineInstruction> decode(const FunctionBytes& function) const {
+  [[nodiscard]] std::vector<MachineInstruction> decode(const ElfFile::Symbol& function) const {
     std::vector<MachineInstruction> instructions;
-    for (std::uint64_t offset = 0; offset < function.bytes.size();) {
-      const auto rest = function.bytes.drop_front(offset);
+    llvm::raw_null_ostream comments;
+    const std::string padded = std::string(function.contents) + std::string(window_bytes, 0);
+    for (std::uint64_t offset = 0; offset < function.contents.size();) {
+      const auto rest = llvm::arrayRefFromStringRef(function.contents.substr(offset));
       MachineInstruction& decoded = instructions.emplace_back();
       decoded.address = function.address + offset;
       llvm::MCInst instruction;
       std::uint64_t size = 0;
-      llvm::raw_null_ostream comments;
-      if (disassembler_->getInstruction(instruction, size, rest, decoded.address, comments) ==
-          llvm::MCDisassembler::Success) {
+      const auto window = llvm::arrayRefFromStringRef(padded).slice(offset, window_bytes);
+      if (disassembler_->getInstruction(instruction, size, window, decoded.address, comments) ==
+              llvm::MCDisassembler::Success &&
+          size <= rest.size() && can_print(opcodes_->getName(instruction.getOpcode()), rest)) {
         std::string text;
         llvm::raw_string_ostream stream(text);
         printer_->printInst(&instruction, decoded.address, "", *subtarget_, stream);
@@ -120,6 +115,7 @@ private:
   std::unique_ptr<llvm::MCAsmInfo> syntax_;
   std::unique_ptr<llvm::MCSubtargetInfo> subtarget_;
   std::unique_ptr<llvm::MCInstrInfo> opcodes_;
+  WideWindow wide_window_;
   llvm::MCContext context_;
   std::unique_ptr<llvm::MCDisassembler> disassembler_;
   std::unique_ptr<llvm::MCInstrAnalysis> analysis_;
@@ -163,17 +159,18 @@ std::vector<MachineFunction> decode_functions(const CodeObject& code, std::strin
   for (const KernelInfo& info : code.kernels()) wave_sizes[info.name] = info.wave_size;
   const unsigned usual = code.kernels().empty() ? 64 : code.kernels().front().wave_size;
 
-  const std::vector<FunctionBytes> functions = functions_in(code.bytes());
+  const std::string image(code.bytes());
+  const std::vector<ElfFile::Symbol> functions = functions_in(image);
   std::vector<MachineFunction> decoded;
   guarded([&] {
     const std::string processor = code.arch().substr(0, code.arch().find(':'));
     std::map<unsigned, Decoder> decoders;
-    for (const FunctionBytes& function : functions) {
+    for (const ElfFile::Symbol& function : functions) {
       if (!kernel.empty() && function.name != kernel) continue;
       const auto own = wave_sizes.find(function.name);
       const unsigned lanes = (own != wave_sizes.end() ? own->second : usual) == 32 ? 32 : 64;
       const Decoder& decoder = decoders.try_emplace(lanes, processor, lanes).first->second;
-      decoded.push_back({function.name, decoder.decode(function)});
+      decoded.push_back({std::string(function.name), decoder.decode(function)});
     }
   });
   return decoded;
