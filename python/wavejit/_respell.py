@@ -15,7 +15,7 @@ _FLOAT_LITERAL = re.compile(
     r"(?![\w.])"
 )
 _STRING = re.compile(r'"[^"]*"')
-_TRIPLE = re.compile(r'\ntarget triple = "amdgpu([\w.]*)-')
+_TRIPLE = re.compile(r'\ntarget triple = "amdgpu[\w.]*-')
 _ATTRIBUTE_GROUP = re.compile(r"\nattributes #.*")
 _DENORMAL_MODES = {"preservesign": "preserve-sign", "positivezero": "positive-zero"}
 _FUSABLE = re.compile(r" = (fadd|fsub|fmul) ")
@@ -28,11 +28,9 @@ def respell(ir: str, *, fuse: bool = False) -> str:
     `fuse` lets multiplies and adds become FMAs. Triton passes that choice, `enable_fp_fusion`,
     to its code generator beside the IR.
     """
-    text = "\n" + ir
-    if triple := _TRIPLE.search(text):
-        text = _TRIPLE.sub('\ntarget triple = "amdgcn-', text, count=1)
-        if triple[1].startswith("9.") and "asyncmark" in text:
-            text = _respell_async_copies(text)
+    text = _TRIPLE.sub('\ntarget triple = "amdgcn-', "\n" + ir, count=1)
+    if ".load.async.lds(" in text:  # only GPUs that count these copies in vmcnt have them
+        text = _respell_async_copies(text)
     text = _FLOAT_LITERAL.sub(_respell_literal, text)
     text = _ATTRIBUTE_GROUP.sub(_respell_attributes, text)
     if fuse:
