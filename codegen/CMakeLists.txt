@@ -1,7 +1,7 @@
 target_sources(wavejit_internal PRIVATE
   absent_symbols.cpp code_generator.cpp code_image.cpp diagnostics.cpp elf_file.cpp emit.cpp
   globals.cpp
-  input_checks.cpp intrinsic_features.cpp ir_queries.cpp libraries.cpp link.cpp lld.cpp
+  input_checks.cpp instruction_checks.cpp intrinsic_features.cpp ir_queries.cpp libraries.cpp link.cpp lld.cpp
   llvm_setup.cpp math_calls.cpp no_teardown.cpp note.cpp optimise.cpp parse.cpp partition.cpp
   plan.cpp size_checks.cpp source.cpp split.cpp target_id.cpp target_machine.cpp targeting.cpp
   unit.cpp unit_checks.cpp unit_errors.cpp unit_text.cpp)
@@ -15,6 +15,7 @@ target_link_options(wavejit_internal INTERFACE
   LINKER:--wrap=_ZN4llvm2cl25ResetAllOptionOccurrencesEv
   LINKER:--wrap=_ZN4llvm20CrashRecoveryContext12throwIfCrashEi
   LINKER:--wrap=_ZN4llvm17RegisterClassInfo20runOnMachineFunctionERKNS_15MachineFunctionEb
+  LINKER:--wrap=_ZN4llvm4outsEv
   LINKER:--wrap=_ZN4llvm4errsEv)
 target_link_options(wavejit PRIVATE LINKER:--wrap=__cxa_atexit)
 

@@ -8,6 +8,7 @@
 
 #include <wavejit/error.h>
 
+#include <llvm/ADT/SetVector.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
@@ -22,12 +23,26 @@ using llvm::isa;
 using llvm::StringRef;
 namespace space = llvm::AMDGPUAS;
 
+bool is_in_an_initializer(const llvm::GlobalVariable& variable) {
+  llvm::SmallSetVector<const llvm::Value*, 8> holders;
+  holders.insert(&variable);
+  for (std::size_t i = 0; i < holders.size(); ++i) {
+    for (const llvm::User* user : holders[i]->users()) {
+      if (isa<llvm::GlobalVariable>(user) && !user->getName().starts_with("llvm.")) return true;
+      if (isa<llvm::ConstantExpr, llvm::ConstantAggregate>(user)) holders.insert(user);
+    }
+  }
+  return false;
+}
+
 void check_variable(const llvm::GlobalVariable& variable) {
   if (variable.isThreadLocal())
     reject(variable, "is thread_local, but a GPU has no thread-local storage. Use an alloca.");
   const unsigned where = variable.getAddressSpace();
   if (where == space::PRIVATE_ADDRESS || where > space::CONSTANT_ADDRESS_32BIT)
     reject(variable, formatted("is in address space {}, which cannot hold a global", where));
+  if (is_lds(variable) && is_in_an_initializer(variable))
+    reject(variable, "is in LDS, so it has no address that a global's initializer could hold");
   if (is_lds(variable) && variable.hasInitializer() &&
       !isa<llvm::UndefValue>(variable.getInitializer())) {
     reject(variable, "is in LDS, which cannot be initialised. Make its initializer poison, and "
@@ -101,11 +116,28 @@ void check_intrinsic(const llvm::Function& intrinsic) {
   }
 }
 
+void check_definition(const llvm::Function& function) {
+  const StringRef section = function.getSection();
+  if (section.starts_with(".") && !section.starts_with(".text"))
+    reject(function, formatted("is in the section {}, which cannot hold code", in_quotes(section)));
+  if (is_kernel(function) && (function.hasPrefixData() || function.hasPrologueData()))
+    reject(function, "has prefix or prologue data, which would displace its entry point");
+  if (!is_kernel(function) && !llvm::isCallableCC(function.getCallingConv())) {
+    reject(function, formatted("is an entry point of calling convention {}, but only an "
+                               "amdgpu_kernel can be launched",
+                               function.getCallingConv()));
+  }
+}
+
 class BodyChecker {
 public:
   void check(const llvm::Function& function) {
     if (function.hasGC()) reject(function, "names a garbage collector, which a GPU lacks");
+    if (!function.isDeclaration()) check_definition(function);
     for (const llvm::Instruction& instruction : llvm::instructions(function)) {
+      if (const auto* type = dyn_cast<llvm::TargetExtType>(instruction.getType());
+          type != nullptr && !type->getName().starts_with("amdgcn."))
+        reject(function, formatted("uses {}, a type of another architecture", printed(*type)));
       if (instruction.isEHPad() || isa<llvm::IndirectBrInst, llvm::InvokeInst>(instruction)) {
         reject(function, formatted("uses {}, but a GPU has no exceptions or computed branches",
                                    instruction.getOpcodeName()));

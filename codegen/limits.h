@@ -13,8 +13,12 @@ inline constexpr unsigned nesting = 1000;
 inline constexpr unsigned metadata_depth = 100'000;
 inline constexpr unsigned kernels = 65'536;
 /// Of the scalars in one vector or aggregate value. Arrays in memory may be larger.
-inline constexpr std::uint64_t value_elements = 4096;
-inline constexpr unsigned integer_bits = 4096;
+inline constexpr std::uint64_t value_elements = 2048;
+inline constexpr unsigned integer_bits = 1024;
+/// Of one `llvm.memcpy.inline` or `llvm.memset.inline`, which becomes straight-line code.
+inline constexpr std::uint64_t inline_copy_bytes = 65'536;
+/// Of a function or global. The padding is stored in the code object.
+inline constexpr std::uint64_t alignment_bytes = std::uint64_t{1} << 21U;
 /// Of the globals whose contents are stored in the code object.
 inline constexpr std::uint64_t stored_data_bytes = std::uint64_t{1} << 30U;
 

@@ -86,4 +86,8 @@ llvm::raw_fd_ostream& silent_errs() {
   return stream;
 }
 
+// And llvm::outs(), which inline assembly can write to with `.print`.
+llvm::raw_fd_ostream& silent_outs() asm("__wrap__ZN4llvm4outsEv");
+llvm::raw_fd_ostream& silent_outs() { return silent_errs(); }
+
 }  // namespace wavejit

@@ -132,6 +132,10 @@ std::unique_ptr<llvm::Module> parse_module(std::string_view bytes, Context& cont
   auto module = is_bitcode(bytes) ? parse_bitcode(bytes, context) : parse_text(bytes, context);
   check_triple(module->getTargetTriple());
   module->setTargetTriple(Triple(amdgpu_triple));
+  // The back end takes the two for the same.
+  for (llvm::Function& function : *module)
+    if (function.getCallingConv() == llvm::CallingConv::SPIR_KERNEL)
+      function.setCallingConv(llvm::CallingConv::AMDGPU_KERNEL);
   check_sizes(*module);
   verify(*module, context);
   return module;

@@ -132,7 +132,10 @@ public:
     for (Part& part : parts_) {
       llvm::sort(part.roots, by_name);
       part.members = reach(part.roots);
-      for (GlobalValue* member : part.members) part.cost += nodes_[member].cost;
+      for (GlobalValue* member : part.members) {
+        part.cost += nodes_[member].cost;
+        if (nodes_[member].indirect) part.reason = "tied by indirect calls";
+      }
     }
     add_data_parts();
     return std::move(parts_);
@@ -177,12 +180,9 @@ private:
     for (unsigned root = 0; root < roots_.size(); ++root)
       parts_[groups[root]].roots.push_back(roots_[root]);
     for (const auto& [root, cause] : ties) {
-      std::string_view reason = "tied by a variable that only one unit can hold";
-      if (cause == nullptr)
-        reason = "tied by indirect calls";
-      else if (llvm::isa<llvm::Function>(cause))
-        reason = "tied by a function that is not copied";
-      parts_[groups[root]].reason = reason;
+      parts_[groups[root]].reason = llvm::isa_and_nonnull<llvm::Function>(cause)
+                                        ? "tied by a function that is not copied"
+                                        : "tied by a variable that only one unit can hold";
     }
     return true;
   }

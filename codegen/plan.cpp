@@ -49,6 +49,13 @@ void internalise_support_code(llvm::Module& module) {
       variable.setLinkage(llvm::GlobalValue::InternalLinkage);
 }
 
+/// Code addresses a `dso_local` symbol directly, which the linker allows only if it is protected.
+void protect_local_symbols(llvm::Module& module) {
+  for (llvm::GlobalValue& value : module.global_values())
+    if (value.isDSOLocal() && value.hasDefaultVisibility() && !value.hasLocalLinkage())
+      value.setVisibility(llvm::GlobalValue::ProtectedVisibility);
+}
+
 Plan plan_module(std::string_view input, const PlanOptions& options,
                  const DeviceLibraries& libraries, bool& parsed) {
   Context context;
@@ -64,6 +71,7 @@ Plan plan_module(std::string_view input, const PlanOptions& options,
   check_input(*module);
   internalise_support_code(*module);
   apply_kernel_options(*module, plan.target, options.kernels, plan.kernels);
+  protect_local_symbols(*module);
   mark_undefined_variables(*module);
   plan.units = make_units(*module, options.split);
   plan.warnings = std::move(context.warnings);

@@ -9,7 +9,7 @@
 
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/InstIterator.h>
-#include <llvm/IR/Instructions.h>
+#include <llvm/IR/IntrinsicInst.h>
 
 namespace wavejit {
 namespace {
@@ -29,11 +29,13 @@ public:
     place_ = &variable;
     const Shape shape = shape_of(variable.getValueType(), 0);
     check_attachments(variable);
+    check_alignment(variable.getAlign());
+    constexpr std::uint64_t address_space_bytes = std::uint64_t{1} << 47U;
+    if (shape.bytes > address_space_bytes)
+      fail(formatted("is too large for any GPU's {}", is_lds(variable) ? "LDS" : "address space"));
     if (!variable.hasInitializer() || is_lds(variable)) return;
     const llvm::Constant& contents = *variable.getInitializer();
     depth_of(contents, 0);
-    constexpr std::uint64_t address_space_bytes = std::uint64_t{1} << 47U;
-    if (shape.bytes > address_space_bytes) fail("is too large for any GPU's address space");
     if (!variable.isConstant() && (contents.isNullValue() || llvm::isa<llvm::UndefValue>(contents)))
       return;
     stored_bytes_ += shape.bytes;
@@ -58,6 +60,7 @@ public:
       if (llvm::Type* pointee = argument.getPointeeInMemoryValueType()) shape_of(pointee, 0);
     }
     check_attachments(function);
+    check_alignment(function.getAlign());
     for (const llvm::Instruction& instruction : llvm::instructions(function)) check(instruction);
   }
 
@@ -91,7 +94,24 @@ private:
     if (const auto* address = dyn_cast<llvm::GetElementPtrInst>(&instruction))
       shape_of(address->getSourceElementType(), 0);
     if (const auto* slot = dyn_cast<llvm::AllocaInst>(&instruction)) check_stack_slot(*slot);
+    if (const auto* copy = dyn_cast<llvm::MemIntrinsic>(&instruction)) check_inline_copy(*copy);
     if (instruction.hasMetadata()) check_attachments(instruction);
+  }
+
+  void check_alignment(llvm::MaybeAlign alignment) const {
+    if (alignment.valueOrOne().value() <= limits::alignment_bytes) return;
+    fail(formatted("has an alignment of {} bytes, which is too large: the limit is {}",
+                   alignment.valueOrOne().value(), limits::alignment_bytes));
+  }
+
+  void check_inline_copy(const llvm::MemIntrinsic& copy) const {
+    constexpr unsigned length_operand = 2;
+    if (!copy.isForceInlined() || copy.arg_size() <= length_operand) return;
+    const auto* bytes = dyn_cast<llvm::ConstantInt>(copy.getLength());
+    if (bytes == nullptr || bytes->getLimitedValue() <= limits::inline_copy_bytes) return;
+    fail(formatted("has an inline copy of {} bytes, which is too large: the limit is {}. Use the "
+                   "plain llvm.memcpy or llvm.memset.",
+                   bytes->getLimitedValue(), limits::inline_copy_bytes));
   }
 
   /// The back end diagnoses a large frame itself, but only while its size fits in 32 bits.

@@ -1,5 +1,6 @@
 #include "codegen/unit_checks.h"
 
+#include "codegen/instruction_checks.h"
 #include "codegen/intrinsic_features.h"
 #include "codegen/ir_queries.h"
 #include "codegen/targeting.h"
@@ -52,8 +53,9 @@ void check_intrinsic(const llvm::Function& intrinsic, const llvm::TargetMachine&
     }
     const auto lanes = stated_wave_size(*user).value_or(0);
     const auto id = intrinsic.getIntrinsicID();
-    const bool narrow_ballot = id == llvm::Intrinsic::amdgcn_ballot &&
-                               intrinsic.getReturnType()->getScalarSizeInBits() < lanes;
+    const bool votes = id == llvm::Intrinsic::amdgcn_ballot || id == llvm::Intrinsic::amdgcn_icmp ||
+                       id == llvm::Intrinsic::amdgcn_fcmp;
+    const bool narrow_ballot = votes && intrinsic.getReturnType()->getScalarSizeInBits() < lanes;
     const bool wrong_mask = id == llvm::Intrinsic::amdgcn_inverse_ballot &&
                             intrinsic.getArg(0)->getType()->getScalarSizeInBits() != lanes;
     if (narrow_ballot || wrong_mask) {
@@ -85,14 +87,6 @@ void check_lds_total(const llvm::Module& module, const TargetId& target) {
   }
 }
 
-void check_memory_writes(const llvm::Function& function) {
-  for (const llvm::Instruction& instruction : llvm::instructions(function)) {
-    const auto* store = llvm::dyn_cast<llvm::StoreInst>(&instruction);
-    if (store != nullptr && llvm::AMDGPU::isConstantAddressSpace(store->getPointerAddressSpace()))
-      reject(function, "stores to the constant address space, which is read-only");
-  }
-}
-
 }  // namespace
 
 void mark_undefined_variables(llvm::Module& module) {
@@ -109,7 +103,7 @@ void check_optimised(llvm::Module& module, const llvm::TargetMachine& machine,
       check_intrinsic(function, machine, target);
     else if (function.isDeclaration() && module.getModuleInlineAsm().empty())
       check_defined(function);
-    check_memory_writes(function);
+    check_instructions(function);
   }
   check_lds_total(module, target);
 }

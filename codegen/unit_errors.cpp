@@ -4,6 +4,8 @@
 #include "codegen/llvm_setup.h"
 #include "support/text.h"
 
+#include <llvm/Support/Regex.h>
+
 namespace wavejit {
 namespace {
 
@@ -20,9 +22,13 @@ std::string explain_fatal(llvm::StringRef reason, const TargetId& target) {
     return formatted("uses {}, which {} lacks, or lacks for these types. Emit the IR for this GPU.",
                      reason.split('\n').first.str(), target.processor);
   }
+  // The first line of such a message is enough, and its node addresses mean nothing to anyone.
+  std::string cause = reason.split('\n').first.str();
+  const llvm::Regex address("0x[0-9a-f]{8,}[:,]? ?");
+  while (address.match(cause)) cause = address.sub("", cause);
   constexpr std::size_t longest = 400;
   return formatted("cannot be compiled for {}; LLVM gave up with: {}", target.processor,
-                   reason.take_front(longest).str());
+                   cause.substr(0, longest));
 }
 
 }  // namespace
