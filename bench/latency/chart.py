@@ -22,4 +22,6 @@ def draw(rows: list[Row], path: Path) -> None:
     axes.set_xlim(1, 30 * shown[0].result)
     axes.set_xlabel("Times faster than the peer, on the same two cores (log scale)")
     axes.spines[["top", "right"]].set_visible(False)
-    figure.savefig(path, metadata={"Date": None, "Creator": None} if path.suffix == ".svg" else None)
+    figure.savefig(
+        path, metadata={"Date": None, "Creator": None} if path.suffix == ".svg" else None
+    )

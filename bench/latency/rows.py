@@ -140,7 +140,9 @@ def scaling(setup: Setup) -> Iterator[Row]:
     time = statistics.mean(usage.milliseconds for usage in few)
     yield Row("640 kernels, time", "our own 64", many.milliseconds, time, 11, "times")
     peak = statistics.median(usage.peak_bytes for usage in few) / 2**20
-    yield Row("640 kernels, memory", "our own 64", many.peak_bytes / 2**20, peak, 10, "times", "MiB")
+    yield Row(
+        "640 kernels, memory", "our own 64", many.peak_bytes / 2**20, peak, 10, "times", "MiB"
+    )
 
 
 def overheads(setup: Setup) -> Iterator[Row]:
