@@ -11,11 +11,11 @@ set(lowering
   lower/arithmetic.cpp lower/buffers.cpp lower/calls.cpp lower/conversions.cpp lower/cross_lane.cpp
   lower/host_code.cpp lower/lds.cpp lower/lowering.cpp lower/matrices.cpp lower/memory.cpp
   lower/passes.cpp lower/prepare.cpp lower/retype.cpp lower/sites.cpp lower/translate.cpp)
-set(switching run/launch.cpp run/symbols.cpp run/waves.cpp run/workgroup.cpp)
+set(switching run/symbols.cpp run/waves.cpp run/workgroup.cpp)
 target_sources(wavejit_internal PRIVATE ${lowering} ${switching}
   device.cpp linker.cpp matrix.cpp minifloat.cpp scalar_ops.cpp
   run/allocations.cpp run/checker.cpp run/format.cpp run/group.cpp run/lane_ops.cpp
-  run/lds_shadow.cpp run/printer.cpp run/threads.cpp)
+  run/launch.cpp run/lds_shadow.cpp run/printer.cpp run/threads.cpp)
 
 # Frames that a fiber leaves for good would confuse the sanitizers' shadow stacks.
 set_source_files_properties(${switching} TARGET_DIRECTORY wavejit_internal PROPERTIES

@@ -30,9 +30,10 @@ struct alignas(256) Group {
   std::uint64_t dispatch_id;
 
   // These belong to the lane that is running.
-  std::byte* stack;     ///< The low end. A private pointer is an offset from here.
-  std::uint32_t* kept;  ///< Values that other lanes may read while this one is inactive.
-  std::uint32_t mode;   ///< The MODE register of its wave.
+  std::byte* stack;      ///< The low end. A private pointer is an offset from here.
+  std::uint32_t* kept;   ///< Values that other lanes may read while this one is inactive.
+  std::uint32_t mode;    ///< The MODE register of its wave.
+  std::uint64_t result;  ///< Of the site that it has just left.
 
   alignas(64) std::array<std::byte, 64> dispatch_packet;
   alignas(64) std::array<std::byte, 256> hidden_arguments;
@@ -46,27 +47,27 @@ inline constexpr std::uint32_t mode_saturate_bit = 1 << 23;  // FP16_OVFL
 
 /// What a wave does at a site. The comments list `Site::immediates`, then each lane's operands.
 enum class WaveOp : std::uint8_t {
-  converge,        // nothing but wait for the other lanes
-  poll,            // lets the other waves run
-  end,             //
-  barrier,         //
-  barrier_signal,  //
-  barrier_wait,    //
-  set_mode,        // mask; bits
-  ballot,          // ; condition
-  first_lane,      // ; value
-  read_lane,       // ; value, lane
-  gather,          // lanes in reach; value, lane
-  scatter,         // lanes in reach; value, lane
-  swizzle,         // pattern; value
-  dpp,             // control, row mask, bank mask, bound control; value, old
-  dpp8,            // selectors; value
-  permute_row,     // row xor, fetch inactive, bound control, per lane; value, old, selectors
-  swap_halves,     // ; value
-  swap_rows,       // lane xor, fetch inactive, bound control; both values
-  reduce,          // Reduction, bits; value
-  transpose,       // bits in an element; value
-  matrix,          // see MatrixSite; the address of MatrixOperands
+  converge,  // nothing but wait for the other lanes
+  poll,      // lets the other waves run
+  end,
+  barrier,  // whether it leads straight to a trap
+  barrier_signal,
+  barrier_wait,
+  set_mode,     // mask; bits
+  ballot,       // ; condition
+  first_lane,   // ; value
+  read_lane,    // ; value, lane
+  gather,       // lanes in reach; value, lane
+  scatter,      // lanes in reach; value, lane
+  swizzle,      // pattern; value
+  dpp,          // control, row mask, bank mask, bound control; value, old
+  dpp8,         // selectors; value
+  permute_row,  // row xor, fetch inactive, bound control, per lane; value, old, selectors
+  swap_halves,  // ; value
+  swap_rows,    // lane xor, fetch inactive, bound control; both values
+  reduce,       // Reduction, bits; value
+  transpose,    // bits in an element; value
+  matrix,       // see MatrixSite; the address of MatrixOperands
 };
 
 enum class Reduction : std::uint8_t {

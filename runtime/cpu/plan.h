@@ -53,7 +53,7 @@ struct ModulePlan {
   std::map<std::string, KernelPlan> kernels;
   std::map<std::string, GlobalPlan> globals;
   std::vector<Site> sites;
-  std::vector<std::string> places{""};  ///< Source positions. The first stands for none.
+  std::vector<std::string> places;  ///< Source positions. The first stands for none.
   std::vector<std::string> printf_formats;
   std::uint32_t kept_words = 0;
   bool has_shared_code = false;  ///< It has globals, or functions whose address is taken.

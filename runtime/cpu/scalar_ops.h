@@ -9,7 +9,8 @@ namespace wavejit::cpu {
 /// Takes and returns the bits of its operands, widened with zeros.
 using ScalarOp = std::uint64_t (*)(std::uint64_t, std::uint64_t, std::uint64_t);
 
-/// By the intrinsic's full name after `llvm.amdgcn.`. Null if there is none.
+/// By the intrinsic's name after `llvm.amdgcn.`, with its type if it serves only that one.
+/// Null if there is none.
 ScalarOp find_scalar_op(std::string_view name);
 
 }  // namespace wavejit::cpu

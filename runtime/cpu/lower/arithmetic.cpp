@@ -295,6 +295,19 @@ Value* compute(Lowering& lowering, llvm::IntrinsicInst& call) {
   case id::amdgcn_fmed3: return median(builder, x, call.getArgOperand(1), call.getArgOperand(2));
   case id::amdgcn_fdiv_fast:
     return flush_denormal(builder, builder.CreateFDiv(x, call.getArgOperand(1)));
+  case id::amdgcn_fmad_ftz: {
+    Value* a = flush_denormal(builder, x);
+    Value* product = builder.CreateFMul(a, flush_denormal(builder, call.getArgOperand(1)));
+    product = flush_denormal(builder, product);
+    return flush_denormal(
+        builder, builder.CreateFAdd(product, flush_denormal(builder, call.getArgOperand(2))));
+  }
+  case id::amdgcn_rsq_clamp: {
+    Value* root = transcendental(builder, id::amdgcn_rsq, x);
+    Value* largest =
+        ConstantFP::get(x->getType(), llvm::APFloat::getLargest(x->getType()->getFltSemantics()));
+    return builder.CreateMaxNum(builder.CreateMinNum(root, largest), builder.CreateFNeg(largest));
+  }
   case id::amdgcn_fma_legacy:
   case id::amdgcn_fmul_legacy: return legacy_product(builder, call);
   case id::amdgcn_mul_i24: return product_of_24_bits(builder, call, true, false);
@@ -318,7 +331,8 @@ Value* compute(Lowering& lowering, llvm::IntrinsicInst& call) {
   default: break;
   }
   llvm::StringRef name = call.getCalledFunction()->getName();
-  if (!name.consume_front("llvm.amdgcn.") || !find_scalar_op(name)) return nullptr;
+  if (!name.consume_front("llvm.amdgcn.") || !find_scalar_op(name)) name = short_name(call);
+  if (!find_scalar_op(name)) return nullptr;
   llvm::SmallVector<Value*> operands(3, builder.getInt64(0));
   for (unsigned i = 0; i < call.arg_size(); ++i)
     operands[i] = lowering.to_bits(call.getArgOperand(i), 64);

@@ -58,12 +58,13 @@ public:
     address_ = builder_.CreatePtrAdd(builder_.CreateAddrSpaceCast(base_, lowering.ptr), total);
   }
 
-  Value* load(llvm::Type* type, bool atomic = false) {
+  /// One that `watches` memory is made in one piece, and anew each time.
+  Value* load(llvm::Type* type, bool watches = false) {
     const unsigned size = bytes_of(type);
-    if (size <= 4 || atomic) {
+    if (size <= 4 || watches) {
       Value* address = whole_or(size, offsetof(Group, zeros), access::read);
-      llvm::LoadInst* load =
-          builder_.CreateAlignedLoad(builder_.getIntNTy(size * 8), address, llvm::Align(1), atomic);
+      llvm::LoadInst* load = builder_.CreateAlignedLoad(builder_.getIntNTy(size * 8), address,
+                                                        llvm::Align(1), watches);
       return lowering_.from_bits(lowering_.trusted(load), type);
     }
     llvm::VectorType* pieces = pieces_of(size);
@@ -226,9 +227,9 @@ bool lower_raw_or_struct(Lowering& lowering, llvm::IntrinsicInst& call) {
   Value* result = nullptr;
   if (name == "buffer.load" || name == "atomic.buffer.load") {
     const bool is_volatile = immediate(call, call.arg_size() - 1) >> 31 != 0;
-    result = access(0, 1).load(call.getType(),
-                               name != "buffer.load" ||
-                                   (is_volatile && lowering.bit_size(call.getType()) <= 32));
+    const bool watches =
+        name != "buffer.load" || (is_volatile && lowering.bit_size(call.getType()) <= 32);
+    result = access(0, 1).load(call.getType(), watches);
   } else if (name == "buffer.store") {
     access(1, 2).store(call.getArgOperand(0));
   } else if (name == "buffer.load.lds") {
@@ -265,6 +266,11 @@ bool lower_buffer_access(Lowering& lowering, llvm::IntrinsicInst& call) {
     lowering.replace();
     return true;
   }
+  case id::amdgcn_s_buffer_load:
+    lowering.replace(BufferAccess(lowering, call.getArgOperand(0), nullptr, call.getArgOperand(1),
+                                  builder.getInt32(0))
+                         .load(call.getType()));
+    return true;
   case id::amdgcn_flat_atomic_fmax_num:
   case id::amdgcn_flat_atomic_fmin_num:
   case id::amdgcn_global_atomic_fmax_num:

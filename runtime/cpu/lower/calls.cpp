@@ -109,23 +109,36 @@ void set_register(Lowering& lowering, llvm::IntrinsicInst& call) {
                 {lowering.builder.CreateShl(call.getArgOperand(1), offset)});
 }
 
+/// Triton spells its trap in assembly.
+bool is_trap(const llvm::Instruction& instruction) {
+  const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+  if (!call) return false;
+  const auto* assembly = llvm::dyn_cast<llvm::InlineAsm>(call->getCalledOperand());
+  return assembly ? assembly->getAsmString().trim() == "s_trap 2" && call->getType()->isVoidTy()
+                  : call->getIntrinsicID() == id::trap || call->getIntrinsicID() == id::ubsantrap;
+}
+
+/// After a failed assertion, Triton's lanes wait at a barrier so that other waves can print too.
+bool leads_to_trap(const llvm::Instruction& barrier) {
+  return std::any_of(barrier.getIterator(), barrier.getParent()->end(), is_trap);
+}
+
 /// Lowers an intrinsic that steers the wave, and says whether it was one.
 bool lower_control(Lowering& lowering, llvm::IntrinsicInst& call) {
   const auto workgroup_barrier = [&](WaveOp op) {
     if (!llvm::cast<llvm::ConstantInt>(call.getArgOperand(0))->isMinusOne())
       lowering.refuse_call(" on any barrier but the workgroup's");
-    return lowering.meet({op});
+    return lowering.meet({op, {leads_to_trap(call)}});
   };
   Value* result = nullptr;
   switch (call.getIntrinsicID()) {
-  case id::trap:
-  case id::ubsantrap: lowering.fault(Fault::trap); break;
+
   case id::amdgcn_unreachable: lowering.fault(Fault::unreachable); break;
   case id::amdgcn_endpgm: lowering.meet({WaveOp::end}); break;
   case id::amdgcn_wave_barrier: lowering.meet({WaveOp::converge}); break;
   case id::amdgcn_s_sleep:
   case id::amdgcn_s_sleep_var: lowering.meet({WaveOp::poll}); break;
-  case id::amdgcn_s_barrier: lowering.meet({WaveOp::barrier}); break;
+  case id::amdgcn_s_barrier: lowering.meet({WaveOp::barrier, {leads_to_trap(call)}}); break;
   case id::amdgcn_s_barrier_signal: workgroup_barrier(WaveOp::barrier_signal); break;
   case id::amdgcn_s_barrier_wait: workgroup_barrier(WaveOp::barrier_wait); break;
   case id::amdgcn_s_barrier_signal_isfirst:
@@ -190,7 +203,10 @@ void lower_calls(Lowering& lowering) {
     if (!call) continue;
     auto* intrinsic = llvm::dyn_cast<llvm::IntrinsicInst>(call);
     const auto* callee = llvm::dyn_cast<llvm::Function>(call->getCalledOperand());
-    if (call->isInlineAsm()) {
+    if (is_trap(*call)) {
+      lowering.fault(Fault::trap);
+      lowering.replace();
+    } else if (call->isInlineAsm()) {
       lower_assembly(lowering, *call);
     } else if (call->getIntrinsicID() == id::amdgcn_make_buffer_rsrc) {
       buffers.push_back(intrinsic);

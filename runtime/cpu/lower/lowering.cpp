@@ -36,6 +36,7 @@ Lowering::Lowering(llvm::Module& module, const TranslateOptions& options)
       trusted_kind_(module.getMDKindID("wavejit.trusted")) {
   const llvm::AMDGPU::IsaVersion version =
       llvm::AMDGPU::getIsaVersion(llvm::StringRef(options.arch).split(':').first);
+  plan.places.emplace_back();
   generation = version.Major;
   fnuz = version.Major == 9 && version.Minor == 4;
 }
@@ -140,7 +141,11 @@ Value* Lowering::meet(Site site, llvm::ArrayRef<Value*> operands) {
     arguments.push_back(i < operands.size() ? to_bits(operands[i], type->getBitWidth())
                                             : llvm::UndefValue::get(type));
   }
-  return call("meet", i64, arguments);
+  // Another lane's stack switch returns straight to here, so this must save that lane's context.
+  Value* from = call("meet", llvm::StructType::get(ptr, ptr), arguments);
+  Value* context = builder.CreateExtractValue(from, 0);
+  trusted(builder.CreateStore(context, builder.CreateExtractValue(from, 1)));
+  return trusted(builder.CreateLoad(i64, group_address(offsetof(Group, result))));
 }
 
 void Lowering::fault(Fault kind) {

@@ -4,6 +4,7 @@
 
 #include <llvm/Analysis/Utils/Local.h>
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/ValueHandle.h>
 
 namespace wavejit::cpu {
 namespace {
@@ -231,7 +232,7 @@ private:
   Lowering& lowering_;
   llvm::IRBuilder<>& builder_;
   const llvm::DataLayout& layout_;
-  llvm::DenseMap<const Value*, Value*> casts_;
+  llvm::DenseMap<const Value*, llvm::WeakTrackingVH> casts_;  // what replaces each, in the end
 };
 
 /// A call through a pointer to anything but a function of the module would take the host down.

@@ -16,18 +16,16 @@ void replace_heap(Lowering& lowering) {
   for (const auto& [name, ours] :
        {std::pair("__ockl_dm_alloc", "allocate"), std::pair("__ockl_dm_dealloc", "release")}) {
     llvm::Function* function = lowering.module.getFunction(name);
-    if (!function || function->arg_size() != 1) continue;
-    function->deleteBody();
-    llvm::IRBuilder<>& builder = lowering.builder;
-    builder.SetInsertPoint(llvm::BasicBlock::Create(builder.getContext(), "", function));
-    builder.SetCurrentDebugLocation({});
-    llvm::Value* result = lowering.call(
-        ours, lowering.i64,
-        {lowering.group(), lowering.item(), lowering.to_bits(function->getArg(0), 64)});
-    if (function->getReturnType()->isVoidTy())
-      builder.CreateRetVoid();
-    else
-      builder.CreateRet(lowering.from_bits(result, function->getReturnType()));
+    if (!function) continue;
+    for (llvm::User* user : llvm::make_early_inc_range(function->users())) {
+      auto* call = llvm::dyn_cast<llvm::CallInst>(user);
+      if (!call || call->getCalledOperand() != function || call->arg_size() != 1) continue;
+      lowering.at(call);
+      llvm::Value* result = lowering.call(
+          ours, lowering.i64,
+          {lowering.group(), lowering.item(), lowering.to_bits(call->getArgOperand(0), 64)});
+      lowering.replace(call->use_empty() ? nullptr : lowering.from_bits(result, call->getType()));
+    }
   }
 }
 
@@ -109,6 +107,20 @@ void remove_dead_branches(llvm::Module& module) {
       if (const llvm::BasicBlock* before = block.getSinglePredecessor();
           before && before->getSingleSuccessor() && !block.hasAddressTaken())
         llvm::MergeBasicBlockIntoOnlyPred(&block);
+  }
+}
+
+/// Clang passes a kernel's pointers through memory to change their address space, and SROA turns
+/// that into a trip through an integer, which hides where they came from.
+void restore_casts(Lowering& lowering) {
+  for (llvm::Instruction* instruction : lowering.instructions()) {
+    auto* back = llvm::dyn_cast<llvm::IntToPtrInst>(instruction);
+    auto* there = back ? llvm::dyn_cast<llvm::PtrToIntInst>(back->getOperand(0)) : nullptr;
+    if (!there || there->getType() != lowering.i64 || !space::is_host(back->getAddressSpace()) ||
+        !space::is_host(there->getPointerAddressSpace()))
+      continue;
+    lowering.at(back);
+    lowering.replace(lowering.builder.CreateAddrSpaceCast(there->getOperand(0), back->getType()));
   }
 }
 
@@ -194,6 +206,7 @@ void prepare(Lowering& lowering) {
   run_passes(module, nullptr, "function(scalarize-masked-mem-intrin)");
   if (has_fat_pointers(lowering))
     lower_fat_pointers(module, llvm::StringRef(lowering.options.arch).split(':').first);
+  restore_casts(lowering);
   infer_address_spaces(module);
   run_passes(module, nullptr, "function(dce,fix-irreducible)");
   copy_by_value_arguments(lowering);

@@ -175,14 +175,16 @@ private:
   llvm::DenseMap<const BasicBlock*, unsigned> after_;
 };
 
-bool stands_by_a_site(const Instruction& fence) {
+bool stands_by_a_site(const Lowering& lowering, const Instruction& fence) {
   for (const bool forward : {false, true}) {
     const Instruction* at = &fence;
     while ((at = forward ? at->getNextNode() : at->getPrevNode())) {
       if (is_meet(*at)) return true;
       const auto* call = llvm::dyn_cast<llvm::CallInst>(at);
       if (call && llvm::is_contained(context_names, call->getCalledOperand()->getName())) continue;
-      if (at->mayReadOrWriteMemory() && !llvm::isa<llvm::FenceInst>(at)) break;
+      if (at->mayReadOrWriteMemory() && !lowering.is_trusted(*at) &&
+          !llvm::isa<llvm::FenceInst>(at))
+        break;
     }
   }
   return false;
@@ -199,7 +201,7 @@ void add_fence_and_poll_sites(Lowering& lowering, Function& function) {
     lowering.at(&instruction);
     if (watches && (loops.getLoopFor(instruction.getParent()) || !is_kernel(function)))
       lowering.meet({WaveOp::poll});
-    else if (llvm::isa<llvm::FenceInst>(instruction) && !stands_by_a_site(instruction))
+    else if (llvm::isa<llvm::FenceInst>(instruction) && !stands_by_a_site(lowering, instruction))
       lowering.meet({WaveOp::converge});
   }
 }

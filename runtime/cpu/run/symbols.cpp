@@ -17,7 +17,7 @@ namespace {
 using u32 = std::uint32_t;
 using u64 = std::uint64_t;
 
-u64 meet(Group* group, u32 site, u64 value, u32 second, u32 third, u32 fourth) {
+Transfer meet(Group* group, u32 site, u64 value, u32 second, u32 third, u32 fourth) {
   return group->workgroup->meet(site, value, {second, third, fourth});
 }
 void enter(Group* group, u32 call) { group->workgroup->enter(call); }

@@ -1,6 +1,6 @@
 // Which lane runs next. The lanes of a wave run in turn, each up to its next site. When all wait,
-// those at the lowest site do what it says, and run on. A wave keeps the thread until it must wait
-// at a barrier, polls or ends.
+// those at the lowest site do what it says, and run on. A wave keeps the thread until it reaches
+// a barrier, polls or ends.
 #include "runtime/cpu/matrix.h"
 #include "runtime/cpu/run/workgroup.h"
 #include "support/text.h"
@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <bit>
 #include <compare>
+#include <utility>
 
 namespace wavejit::cpu {
 namespace {
@@ -26,17 +27,21 @@ void Workgroup::start_lanes() {
   rounds_ = 0;
   polls_ = 0;
   group_.mode = 0;
-  run_next_lane();
+  switch_to(next_fiber());
 }
 
-std::uint64_t Workgroup::meet(std::uint32_t site, std::uint64_t value,
-                              std::array<std::uint32_t, 3> more) {
-  LaneValues& own = values_[item_];
-  own.value = value;
-  own.more = more;
-  lanes_[item_].site = site;
-  run_next_lane();
-  return own.result;
+Transfer Workgroup::meet(std::uint32_t site, std::uint64_t value,
+                         std::array<std::uint32_t, 3> more) {
+  values_[item_].value = value;
+  values_[item_].more = more;
+  waiting_at_[item_] = site;
+  return jump_to(next_fiber());
+}
+
+Transfer Workgroup::jump_to(Fiber& next) {
+  Fiber* self = std::exchange(running_, &next);
+  if (self == &next) return {nullptr, &self->context};
+  return boost::context::detail::jump_fcontext(next.context, &self->context);
 }
 
 void Workgroup::enter(std::uint32_t call) {
@@ -49,10 +54,10 @@ void Workgroup::leave() {
   --waves_[wave_].calls;
 }
 
-void Workgroup::run_next_lane() {
+Workgroup::Fiber& Workgroup::next_fiber() {
   if (waves_[wave_].ready == 0 && !find_ready_wave()) {
     finish_workgroup();
-    return switch_to(host_);
+    return host_;
   }
   std::uint64_t& ready = waves_[wave_].ready;
   item_ = wave_ * wave_size_ + std::countr_zero(ready);
@@ -60,7 +65,8 @@ void Workgroup::run_next_lane() {
   Lane& next = lanes_[item_];
   group_.stack = next.stack;
   group_.kept = values_[item_].kept;
-  if (&next != running_) switch_to(next);
+  group_.result = values_[item_].result;
+  return next;
 }
 
 /// False once every lane has ended.
@@ -82,7 +88,7 @@ bool Workgroup::find_ready_wave() {
   const auto stuck = std::ranges::find_if(waves_, [](const Wave& wave) { return wave.live != 0; });
   if (stuck == waves_.end()) return false;
   wave_ = stuck - waves_.begin();
-  report({leading_item(), sites_[lanes_[leading_item()].site].place,
+  report({leading_item(), sites_[waiting_at_[leading_item()]].place,
           "barrier deadlock: every wave waits for a signal that another has not given"});
   abandon();
 }
@@ -92,19 +98,26 @@ std::uint32_t Workgroup::leading_item() const {
 }
 
 std::uint64_t Workgroup::lowest_lanes(const Wave& wave) const {
-  const auto compare_within_calls = [](const Lane& a, const Lane& b) {
-    const auto [in_a, in_b] = std::ranges::mismatch(a.calls, b.calls);
-    return (in_a == a.calls.end() ? a.site : *in_a) <=> (in_b == b.calls.end() ? b.site : *in_b);
+  const std::uint32_t* const sites = &waiting_at_[wave_ * wave_size_];
+  std::uint32_t differences = wave.calls;
+  for (unsigned lane = 0; lane < wave_size_; ++lane) differences |= sites[lane] ^ sites[0];
+  if (differences == 0) return wave.live;
+
+  const auto compare = [&](unsigned a, unsigned b) {
+    if (wave.calls == 0) return sites[a] <=> sites[b];
+    const auto& a_calls = lanes_[wave_ * wave_size_ + a].calls;
+    const auto& b_calls = lanes_[wave_ * wave_size_ + b].calls;
+    const auto [in_a, in_b] = std::ranges::mismatch(a_calls, b_calls);
+    return (in_a == a_calls.end() ? sites[a] : *in_a) <=>
+           (in_b == b_calls.end() ? sites[b] : *in_b);
   };
-  const Lane* const lanes = &lanes_[wave_ * wave_size_];
-  const Lane* lowest = &lanes[std::countr_zero(wave.live)];
+  unsigned lowest = std::countr_zero(wave.live);
   std::uint64_t mask = 0;
   for (std::uint64_t left = wave.live; left != 0; left &= left - 1) {
-    const Lane& lane = lanes[std::countr_zero(left)];
-    const auto order =
-        wave.calls == 0 ? lane.site <=> lowest->site : compare_within_calls(lane, *lowest);
+    const unsigned lane = std::countr_zero(left);
+    const auto order = compare(lane, lowest);
     if (std::is_lt(order)) {
-      lowest = &lane;
+      lowest = lane;
       mask = 0;
     }
     if (std::is_lteq(order)) mask |= left & -left;
@@ -116,14 +129,14 @@ std::uint64_t Workgroup::lowest_lanes(const Wave& wave) const {
 bool Workgroup::release_site(Wave& wave) {
   wave.ready = lowest_lanes(wave);
   const std::uint32_t leader = leading_item();
-  const Site& site = sites_[lanes_[leader].site];
+  const Site& site = sites_[waiting_at_[leader]];
   switch (site.op) {
   case WaveOp::converge: break;
   case WaveOp::poll: poll(site); return false;
   case WaveOp::end: end_lanes(wave, std::exchange(wave.ready, 0)); break;
   case WaveOp::barrier:
   case WaveOp::barrier_signal:
-  case WaveOp::barrier_wait: use_barrier(wave, site); break;
+  case WaveOp::barrier_wait: use_barrier(wave, site); return false;
   case WaveOp::set_mode:
     wave.mode ^= (wave.mode ^ values_[leader].value) & site.immediates[0];
     break;
@@ -155,7 +168,7 @@ void Workgroup::multiply(const Site& site) {
 
 /// As on a GPU, a barrier counts waves and not lanes, and waits for no wave that has ended.
 void Workgroup::use_barrier(Wave& wave, const Site& site) {
-  if (checker_ && wave.ready != wave.all) {
+  if (checker_ && wave.ready != wave.all && site.immediates[0] == 0) {
     const unsigned absent = std::countr_zero(wave.all & ~wave.ready);
     report({leading_item(), site.place,
             formatted("divergent barrier: only {} of the wave's {} lanes reached it; lane {} {}",

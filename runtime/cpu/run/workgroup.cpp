@@ -58,6 +58,8 @@ const char* explain(Fault kind) {
   return "";
 }
 
+void save(Transfer from) { *static_cast<context::fcontext_t*>(from.data) = from.fctx; }
+
 Region region_of(const void* start, std::size_t size, const char* name, bool writable) {
   return {reinterpret_cast<std::uintptr_t>(start), size, name, writable};
 }
@@ -86,12 +88,10 @@ Workgroup::Workgroup(Launch& launch)
   std::memset(group_.lds, 0xcd, group_.lds_bytes);
 
   std::byte* stack = arena_.data() + group_at + round_up(group_bytes(launch), 4096);
-  for (Lane& lane : lanes_) {
-    lane.owner = this;
-    lane.stack = std::exchange(stack, stack + stack_bytes_);
-  }
+  for (Lane& lane : lanes_) lane.stack = std::exchange(stack, stack + stack_bytes_);
   if (kernel_.plan.fibers) {
     values_.resize(round_up(items_, wave_size_));
+    waiting_at_.resize(values_.size());
     waves_.resize(values_.size() / wave_size_);
     kept_.resize(values_.size() * kernel_.module.kept_words);
     for (std::size_t item = 0; item < values_.size(); ++item)
@@ -140,16 +140,11 @@ void Workgroup::select(std::uint64_t index) {
   if (checker_) checker_->shadow().reset();
 }
 
-void Workgroup::switch_to(Fiber& next) {
-  Fiber* self = std::exchange(running_, &next);
-  const context::transfer_t from = context::jump_fcontext(next.context, self);
-  static_cast<Fiber*>(from.data)->context = from.fctx;
-}
+void Workgroup::switch_to(Fiber& next) { save(jump_to(next)); }
 
-void Workgroup::start_fiber(context::transfer_t from) {
-  auto& starter = *static_cast<Fiber*>(from.data);
-  starter.context = from.fctx;
-  Workgroup& self = *starter.owner;
+void Workgroup::start_fiber(Transfer from) {
+  save(from);
+  Workgroup& self = current();
   if (self.kernel_.plan.fibers) {
     const auto [width, height, depth] = self.group_.block;
     const unsigned item = self.item_;
@@ -158,7 +153,7 @@ void Workgroup::start_fiber(context::transfer_t from) {
     else
       self.kernel_.entry(&self.group_, item % width, item / width % height, item / width / height);
     self.end_lanes(self.waves_[self.wave_], std::uint64_t{1} << (item & (self.wave_size_ - 1)));
-    self.run_next_lane();
+    self.switch_to(self.next_fiber());
   } else {
     self.run_loops();
     self.switch_to(self.host_);

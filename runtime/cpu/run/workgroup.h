@@ -17,6 +17,9 @@
 
 namespace wavejit::cpu {
 
+/// What a fiber gets when it resumes: the context of the one that stopped, and where to save it.
+using Transfer = boost::context::detail::transfer_t;
+
 class Workgroup {
 public:
   explicit Workgroup(Launch& launch);
@@ -28,7 +31,9 @@ public:
   static Workgroup& current();
 
   // What generated code asks for.
-  std::uint64_t meet(std::uint32_t site, std::uint64_t value, std::array<std::uint32_t, 3> more);
+  /// Ends in the switch to another lane. That makes the switch back return straight to the kernel,
+  /// with no return on the way for the processor to mispredict.
+  Transfer meet(std::uint32_t site, std::uint64_t value, std::array<std::uint32_t, 3> more);
   void enter(std::uint32_t call);
   void leave();
   [[noreturn]] void fault(std::optional<std::uint32_t> item, Fault kind, std::uint32_t place);
@@ -39,12 +44,12 @@ public:
 
 private:
   struct Fiber {
-    Workgroup* owner = nullptr;
+
     boost::context::detail::fcontext_t context = nullptr;
     std::byte* stack = nullptr;
   };
   struct Lane : Fiber {
-    std::uint32_t site = 0;
+
     std::vector<std::uint32_t> calls;  // the numbers of the calls that it is within
   };
   /// The masks have a bit for each lane.
@@ -60,13 +65,15 @@ private:
   };
   static constexpr std::uint32_t no_item = ~0U;
 
-  static void start_fiber(boost::context::detail::transfer_t from);
+  static void start_fiber(Transfer from);
+  Transfer jump_to(Fiber& next);
   void switch_to(Fiber& next);
   void select(std::uint64_t index);
   void run_loops();
   void finish_workgroup();
   void start_lanes();
-  void run_next_lane();
+  /// The host's, once every lane has ended.
+  Fiber& next_fiber();
   bool find_ready_wave();
   [[nodiscard]] std::uint64_t lowest_lanes(const Wave& wave) const;
   bool release_site(Wave& wave);
@@ -98,10 +105,11 @@ private:
   std::unique_ptr<Checker> checker_;
 
   std::vector<Lane> lanes_;
+  std::vector<std::uint32_t> waiting_at_;  // a site for each lane
   std::vector<LaneValues> values_;
   std::vector<std::uint32_t> kept_;
   std::vector<Wave> waves_;
-  Fiber host_{this};
+  Fiber host_;
   Fiber* running_ = &host_;
   Fiber* paused_ = nullptr;
   unsigned wave_ = 0;
