@@ -1,0 +1,40 @@
+import functools
+from pathlib import Path
+
+import pytest
+
+import wavejit
+
+KERNELS = Path(__file__).parent / "kernels"
+
+
+@pytest.fixture(scope="session")
+def load():
+    """Loads IR on the CPU device."""
+
+    def load_ir(ir, arch="gfx942", check=False, optimized=False, **options):
+        device = wavejit.Device("cpu", check=check, run_optimized=optimized)
+        return wavejit.Jit(device).load(ir, arch=arch, spills="allow", **options)
+
+    return load_ir
+
+
+@pytest.fixture(scope="session")
+def hip(llvm_tool, corpus, load):
+    """Loads a file of `kernels/`, as clang's frontend writes it."""
+
+    @functools.cache
+    def emit(name, arch, flags):
+        return llvm_tool(
+            *("clang", "-x", "hip", "-std=c++20", "--cuda-device-only", "-nogpuinc", "-nogpulib"),
+            *(f"--offload-arch={arch}", "-mcode-object-version=5", "-fuse-cuid=none", "-O3"),
+            *("-Xclang", "-disable-llvm-passes", "-gline-tables-only", "-emit-llvm", "-S"),
+            *(*flags, "-I", corpus / "clang", KERNELS / name, "-o", "-"),
+        )
+
+    @functools.cache
+    def load_hip(name, arch="gfx942", *flags, check=False, optimized=False):
+        level = 3 if optimized else 1
+        return load(emit(name, arch, flags), arch, check, optimized, opt_level=level)
+
+    return load_hip

@@ -1,0 +1,74 @@
+#include "device.h"
+
+using Lds = __attribute__((address_space(3))) int;
+using Private = __attribute__((address_space(5))) int;
+
+// One flat pointer that may be to any kind of memory.
+KERNEL flat_pointers(int* out, int* scratch) {
+  __shared__ int tile[64];
+  int t = thread_x(), own[3] = {};
+  int* choices[3] = {&scratch[t], &tile[t], &own[t % 2]};
+  int* chosen = choices[t % 3];
+  *chosen = 100 + t;
+  int kind = __builtin_amdgcn_is_shared(chosen) + 2 * __builtin_amdgcn_is_private(chosen);
+  int direct = kind == 1 ? *(Lds*)chosen : kind == 2 ? *(Private*)chosen : scratch[t];
+  int* none = t < 64 ? nullptr : chosen;
+  out[t] = direct + 1000 * kind + ((int*)(Lds*)none != nullptr);
+}
+
+// An LDS pointer has four bytes, in a struct too.
+struct Link {
+  Lds* target;
+  int weight;
+};
+static_assert(sizeof(Link) == 8);
+KERNEL narrow_pointers(int* out, int* scratch) {
+  __shared__ int tile[64];
+  __shared__ Link links[64];
+  int t = thread_x();
+  tile[t] = t;
+  links[t] = {(Lds*)&tile[63 - t], t};
+  sync_threads();
+  Link link = links[(t + 1) % 64];
+  out[t] = *link.target * 100 + link.weight;
+}
+
+struct Large {
+  int values[40];
+};
+static __device__ int consume(Large copy, int depth) {
+  copy.values[depth] += 1000;
+  return depth == 0 ? copy.values[0] : consume(copy, depth - 1) + copy.values[0];
+}
+KERNEL by_value(int* out, int* scratch) {
+  Large large;
+  for (int i = 0; i < 40; ++i) large.values[i] = thread_x() + i;
+  out[thread_x()] = consume(large, 2) + large.values[2];
+}
+
+KERNEL sized_at_run_time(int* out, int* scratch) {
+  int count = thread_x() + 1, sum = 0;
+  volatile int* values = static_cast<int*>(__builtin_alloca(count * sizeof(int)));
+  for (int i = 0; i < count; ++i) values[i] = i;
+  for (int i = 0; i < count; ++i) sum += values[i];
+  out[thread_x()] = sum;
+}
+
+extern "C" __device__ unsigned long __ockl_dm_alloc(unsigned long);
+extern "C" __device__ void __ockl_dm_dealloc(unsigned long);
+KERNEL heap(int* out, int* scratch) {
+  auto* block = reinterpret_cast<volatile int*>(__ockl_dm_alloc(8));
+  block[1] = thread_x();
+  out[thread_x()] = block[1];
+  __ockl_dm_dealloc(reinterpret_cast<unsigned long>(block));
+}
+
+// Every workgroup waits for all the others, which a GPU allows while they all fit on it.
+KERNEL grid_barrier(int* out, int* arrived, int groups) {
+  if (thread_x() == 0) {
+    atomic_add(arrived, 1);
+    while (__atomic_load_n(arrived, __ATOMIC_ACQUIRE) < groups) continue;
+  }
+  sync_threads();
+  out[global_x()] = *arrived;
+}
