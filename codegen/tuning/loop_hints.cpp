@@ -210,7 +210,8 @@ private:
     const auto turns =
         static_cast<unsigned>(std::max<std::uint64_t>(1, loaded_bytes(loop) / hinted.loaded_bytes));
     if (vectorised && hinted.left_to_llvm) {
-      hinted.outcome = formatted("interleaved by {}", hinted.count);
+      if (turns > 1 && !hinted.outcome.starts_with("interleaved"))  // not again for its remainder
+        hinted.outcome = formatted("interleaved by {}", std::min(turns, hinted.count));
       hinting_->note_change(function, hinted.count);
       return false;
     }
