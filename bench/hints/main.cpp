@@ -81,7 +81,8 @@ public:
     print_saving("data/corpus/clang/saxpy.gfx942.ll", "saxpy", {{"block", "256"}, {"arg2", "1"}});
     print_saving("tuning/kernels/loops.gfx942.bc", "strict_dot",
                  {{"block", "256"}, {"arg3", "16"}});
-    print_saving("data/corpus/mlir/matvec.gfx942.ll", "matvec", {{"arg9", "128"}});
+    print_saving("tuning/kernels/loops.gfx942.bc", "unsigned_stride_sum",
+                 {{"block", "256"}, {"arg4", "256"}});
   }
 
   void times() const {

@@ -158,8 +158,8 @@ private:
       // The vectoriser would add a version for a stride of 1, which a GPU loop hardly ever has.
       llvm::addStringMetadataToLoop(&loop, llvm_width, 1);
       llvm::addStringMetadataToLoop(&loop, llvm_hint, 1);
-      hinting_->note_change(function, count);
     }
+    if (hinted.left_to_llvm || plan.has_run_time_stride) hinting_->note_change(function, count);
     llvm::addStringMetadataToLoop(&loop, loop_tag, hinting_->loops.size());
     return "LLVM unrolled it completely";
   }
@@ -205,14 +205,12 @@ private:
   }
 
   bool settle(llvm::Loop& loop, HintedLoop& hinted, const LoopAnalyses& analyses) {
-    const llvm::Function& function = *loop.getHeader()->getParent();
     const bool vectorised = llvm::getBooleanLoopAttribute(&loop, "llvm.loop.isvectorized");
     const auto turns =
         static_cast<unsigned>(std::max<std::uint64_t>(1, loaded_bytes(loop) / hinted.loaded_bytes));
     if (vectorised && hinted.left_to_llvm) {
       if (turns > 1 && !hinted.outcome.starts_with("interleaved"))  // not again for its remainder
         hinted.outcome = formatted("interleaved by {}", std::min(turns, hinted.count));
-      hinting_->note_change(function, hinted.count);
       return false;
     }
     // What LLVM made of the loop by itself: one that does several turns at a time, and its tail.
@@ -235,7 +233,7 @@ private:
     const bool has_remainder = interleave(loop, plan, count, analyses);
     hinted.outcome = formatted("interleaved by {}, in the original order, with {} remainder",
                                count * copies, has_remainder ? "a" : "no");
-    hinting_->note_change(function, hinted.count);
+    hinting_->note_change(*loop.getHeader()->getParent(), hinted.count);
     return true;
   }
 

@@ -86,7 +86,9 @@ def test_interleaving_changes_no_bit(seed, llvm_tool, tmp_path):
     )
     original = wavejit.Jit(device="cpu").load(ir, opt_level=0, spills="allow")
     count = [8, 3, 4, 16, 2, 7][seed % 6]
-    hinted = wavejit.Jit(device=wavejit.Device("cpu", run_optimized=True)).load(ir, interleave=count)
+    hinted = wavejit.Jit(device=wavejit.Device("cpu", run_optimized=True)).load(
+        ir, interleave=count
+    )
     assert any(": interleaved by" in remark for remark in hinted.code.report.remarks)
 
     x, start = np.random.default_rng(seed).integers(0, 2**32, (2, SIZE), dtype=np.uint32)
