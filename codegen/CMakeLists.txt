@@ -1,10 +1,10 @@
 target_sources(wavejit_internal PRIVATE
   absent_symbols.cpp code_generator.cpp code_image.cpp diagnostics.cpp elf_file.cpp emit.cpp
-  globals.cpp
-  input_checks.cpp instruction_checks.cpp intrinsic_features.cpp ir_queries.cpp libraries.cpp link.cpp lld.cpp
-  llvm_setup.cpp math_calls.cpp no_teardown.cpp note.cpp optimise.cpp parse.cpp partition.cpp
-  plan.cpp size_checks.cpp source.cpp split.cpp target_id.cpp target_machine.cpp targeting.cpp
-  unit.cpp unit_checks.cpp unit_errors.cpp unit_text.cpp)
+  globals.cpp input_checks.cpp instruction_checks.cpp intrinsic_features.cpp ir_queries.cpp
+  libraries.cpp library_excerpt.cpp link.cpp lld.cpp llvm_setup.cpp math_calls.cpp no_teardown.cpp
+  note.cpp optimise.cpp parse.cpp partition.cpp plan.cpp size_checks.cpp source.cpp split.cpp
+  target_id.cpp target_machine.cpp targeting.cpp unit.cpp unit_checks.cpp unit_errors.cpp
+  unit_text.cpp)
 add_subdirectory(tuning)
 
 # See code_generator.cpp, lld.cpp, llvm_setup.cpp and no_teardown.cpp.

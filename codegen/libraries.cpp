@@ -1,6 +1,7 @@
 #include "codegen/libraries.h"
 
 #include "codegen/ir_queries.h"
+#include "codegen/library_excerpt.h"
 #include "codegen/parse.h"
 #include "codegen/targeting.h"
 #include "support/text.h"
@@ -189,8 +190,13 @@ void link_device_libraries(llvm::Module& module, const TargetId& target,
                                 in_quotes(wanted->getName()), file, libraries.origin),
                       kernel_name_for(*wanted));
     }
+    std::vector<std::string> names;
+    for (const llvm::GlobalValue& value : module.global_values())
+      if (is_missing(value) && value.getName().starts_with(prefix))
+        names.push_back(value.getName().str());
     return in_library(formatted("{}/{}", libraries.origin, file), [&] {
-      auto library = parse_lazily(bitcode, context);
+      const auto excerpt = library_excerpt(bitcode, std::move(names));
+      auto library = parse_lazily(*excerpt, context);
       if (!supplies(*library, module)) return false;
       link_needed(module, std::move(library), context);
       return true;

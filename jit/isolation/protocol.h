@@ -14,7 +14,8 @@ namespace wavejit::isolation {
 
 /// A request's first byte. The stage's arguments follow in wire form.
 enum class Operation : std::uint8_t { plan, compile, link };
-using PlanArguments = std::tuple<std::string_view, PlanOptions, DeviceLibraries>;
+/// A worker gets the libraries with its first plan alone.
+using PlanArguments = std::tuple<std::string_view, PlanOptions, std::optional<DeviceLibraries>>;
 
 /// A reply's first byte. The result or the `Failure` follows.
 enum class Status : std::uint8_t { done, failed };
@@ -32,8 +33,5 @@ Result decode_reply(std::string_view reply) {
   reader.expect_end();
   return result;
 }
-
-/// Runs the request's stage here, and returns the reply.
-std::string answer(std::string_view request);
 
 }  // namespace wavejit::isolation

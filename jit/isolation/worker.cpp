@@ -25,6 +25,24 @@ std::string done(const Result& result) {
   return wire::encode(std::tuple<Status, const Result&>(Status::done, result));
 }
 
+std::string answer(std::string_view request, DeviceLibraries& libraries) {
+  try {
+    wire::Reader reader(request);
+    switch (reader.next<Operation>()) {
+    case Operation::plan: {
+      auto [input, options, sent] = reader.next<PlanArguments>();
+      if (sent) libraries = std::move(*sent);
+      return done(make_plan(input, options, libraries));
+    }
+    case Operation::compile: return done(compile_unit(reader.next<UnitRequest>()));
+    case Operation::link: return done(link_objects(reader.next<LinkRequest>()));
+    }
+    throw ParseError("the request names no stage");
+  } catch (const std::exception&) {
+    return wire::encode(std::tuple(Status::failed, current_failure()));
+  }
+}
+
 void serve() {
   const Wait wait = [](short events) {
     pollfd socket{worker_socket, events, 0};
@@ -32,8 +50,9 @@ void serve() {
   };
   if (!send_message(worker_socket, build_id(), wait)) return;
   initialize_llvm();
+  DeviceLibraries libraries;
   while (const auto request = receive_message(worker_socket, wait))
-    if (!send_message(worker_socket, answer(*request), wait)) return;
+    if (!send_message(worker_socket, answer(*request, libraries), wait)) return;
 }
 
 /// A fork of the parent may hold the socket open, so the parent itself is watched too. The signal
@@ -48,21 +67,6 @@ void wait_for_parent_to_go(pid_t parent) {
 }
 
 }  // namespace
-
-std::string answer(std::string_view request) {
-  try {
-    wire::Reader reader(request);
-    switch (reader.next<Operation>()) {
-    case Operation::plan: return done(std::apply(make_plan, reader.next<PlanArguments>()));
-    case Operation::compile: return done(compile_unit(reader.next<UnitRequest>()));
-    case Operation::link: return done(link_objects(reader.next<LinkRequest>()));
-    }
-    throw ParseError("the request names no stage");
-  } catch (const std::exception&) {
-    return wire::encode(std::tuple(Status::failed, current_failure()));
-  }
-}
-
 }  // namespace wavejit::isolation
 
 /// Not part of the API: it takes the whole process over.

@@ -18,19 +18,22 @@ public:
 
   Plan plan(std::string_view input, const PlanOptions& options,
             const DeviceLibraries& libraries) override {
-    return call<Plan>(Operation::plan, std::tie(input, options, libraries));
+    std::unique_ptr<WorkerProcess> worker = take();
+    std::optional<DeviceLibraries> sent;
+    if (!std::exchange(worker->has_libraries, true)) sent = libraries;
+    return call<Plan>(std::move(worker), Operation::plan, std::tie(input, options, sent));
   }
   UnitResult compile(const UnitRequest& request) override {
-    return call<UnitResult>(Operation::compile, request);
+    return call<UnitResult>(take(), Operation::compile, request);
   }
   std::string link(LinkRequest request) override {
-    return call<std::string>(Operation::link, request);
+    return call<std::string>(take(), Operation::link, request);
   }
 
 private:
   template <class Result, class Arguments>
-  Result call(Operation operation, const Arguments& arguments) {
-    std::unique_ptr<WorkerProcess> worker = take();
+  Result call(std::unique_ptr<WorkerProcess> worker, Operation operation,
+              const Arguments& arguments) {
     const std::string reply = worker->exchange(wire::encode(std::tie(operation, arguments)));
     give_back(std::move(worker));
     return isolation::decode_reply<Result>(reply);

@@ -27,6 +27,8 @@ public:
   [[nodiscard]] bool is_alive() const;
   [[nodiscard]] std::uint64_t resident_bytes() const;
 
+  bool has_libraries = false;
+
 private:
   /// Returns its wait status, unless the host reaps its children itself.
   std::optional<int> stop();

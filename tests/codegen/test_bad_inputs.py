@@ -64,7 +64,7 @@ FAULTS = {
     "LDS sum": (
         kernel(
             LDS.format("a") + LDS.format("b"),
-            "@a = addrspace(3) global [40000 x i8] poison\n@b = addrspace(3) global [40000 x i8] poison",
+            "".join(f"@{name} = addrspace(3) global [40000 x i8] poison\n" for name in "ab"),
         ),
         "80000 bytes of LDS, 14464 over",
     ),
