@@ -14,12 +14,16 @@ EXPECTED = {
     "by_value": 4 * LANE + 1002,
     "sized_at_run_time": LANE.cumsum(),
     "heap": LANE,
+    "virtual_call": LANE * np.where(LANE % 2, 3, LANE),
+    "variadic_call": LANE + 30,
+    "pointer_in_initialiser": np.where(LANE % 2, -1, 3),
+    "large_private_array": LANE * 301,
 }
 
 
 @pytest.mark.parametrize("check", [False, True])
 @pytest.mark.parametrize("name", EXPECTED)
-def test_pointers_keep_their_meaning_in_every_address_space(hip, name, check):
+def test_pointers_and_calls_keep_their_meaning(hip, name, check):
     out, scratch = np.zeros((2, 64), np.int32)
     hip("memory.hip", check=check).kernel(name).launch(out, scratch, grid=1, block=64)
     np.testing.assert_array_equal(out, EXPECTED[name])
@@ -106,6 +110,19 @@ def test_lanes_load_straight_to_lds_side_by_side(load):
     )
     got = run_on_buffer(load, body, LANE + 1, LANE * 16, "<4 x i32>", "gfx950", TILE)
     np.testing.assert_array_equal(got[::-1].ravel(), np.pad(LANE[:32] + 1, (0, 224)))
+
+
+def test_masked_accesses_go_through_vectors_of_lds_pointers(load):
+    body = """%at = getelementptr i32, ptr addrspace(3) @tile, <4 x i32> %a
+        call void @llvm.masked.scatter(<4 x i32> %a, <4 x ptr addrspace(3)> %at, <4 x i1> splat (i1 1))
+        %flat = addrspacecast <4 x ptr addrspace(3)> %at to <4 x ptr>
+        %some = icmp ugt <4 x i32> %a, splat (i32 9)
+        %r = call <4 x i32> @llvm.masked.gather(<4 x ptr> %flat, <4 x i1> %some, <4 x i32> splat (i32 9))
+        """  # noqa: E501
+    module = load(TILE + lane_kernel("k", "<4 x i32>", ["<4 x i32>"], body), check=True)
+    indices = np.random.default_rng(0).permutation(256).astype(np.int32).reshape(64, 4)
+    got = run_lanes(module, "k", "<4 x i32>", np.int32, indices)
+    np.testing.assert_array_equal(got, indices.clip(9))
 
 
 def test_a_transposing_read_gives_each_lane_a_column(load):

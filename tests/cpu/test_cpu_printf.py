@@ -23,7 +23,7 @@ def test_hip_printf_formats_as_c_does(hip, capfd, kind, optimized):
 
 @pytest.mark.parametrize("kind", ["hostcall", "buffered"])
 def test_a_failed_assertion_is_an_error_with_its_message(hip, kind):
-    kernel = hip("print.hip", "gfx1100", f"-mprintf-kind={kind}").kernel("insist")
+    kernel = hip("print.hip", "gfx1100", f"-mprintf-kind={kind}", check=True).kernel("insist")
     with pytest.raises(wavejit.KernelError, match=f"lane 6.* trapped.*Assertion `{NAME}' failed"):
         kernel.launch(TEXT, grid=2, block=128)
 

@@ -175,12 +175,14 @@ void lower_intrinsic(Lowering& lowering, llvm::IntrinsicInst& call) {
   if (!is_portable(call)) lowering.refuse_call();
 }
 
-/// Assembly with no instruction in it only holds the optimiser back. The device libraries use it.
+/// The device libraries hold the optimiser back with assembly that has no instruction in it, and
+/// Triton 3.6 waits for its atomics in assembly. Neither changes a value.
 void lower_assembly(Lowering& lowering, llvm::CallInst& call) {
   const auto& assembly = *llvm::cast<llvm::InlineAsm>(call.getCalledOperand());
   const llvm::StringRef text = assembly.getAsmString();
   const bool blank = llvm::all_of(llvm::split(text, '\n'), [](llvm::StringRef line) {
-    return line.trim().empty() || line.trim().starts_with(";");
+    line = line.trim();
+    return line.empty() || line.starts_with(";") || line.starts_with("s_waitcnt ");
   });
   if (blank && call.getType()->isVoidTy()) return lowering.replace();
   if (blank && call.arg_size() == 1 && call.getArgOperand(0)->getType() == call.getType() &&

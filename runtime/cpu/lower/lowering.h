@@ -34,6 +34,7 @@ inline bool is_host(unsigned space) {
 inline constexpr std::array<llvm::StringRef, 4> context_names{"wavejit.group", "wavejit.x",
                                                               "wavejit.y", "wavejit.z"};
 inline constexpr llvm::StringRef meet_name = "wavejit.meet";
+inline constexpr llvm::StringRef fault_name = "wavejit.fault";
 
 struct Kernel {
   llvm::Function* function;

@@ -224,8 +224,41 @@ void add_latch_sites(Lowering& lowering, Function& function, const Reaching& mee
   }
 }
 
+/// The blocks from which a lane can still come to a good end.
+llvm::SmallPtrSet<const BasicBlock*, 32>
+hopeful_blocks(const Lowering& lowering, const Function& function, llvm::ArrayRef<Site> sites) {
+  llvm::SmallVector<const BasicBlock*> ways;
+  llvm::SmallPtrSet<const BasicBlock*, 32> faulting;
+  const Function* fault = lowering.module.getFunction(fault_name);
+  for (const BasicBlock& block : function) {
+    for (const Instruction& at : block) {
+      const auto* call = llvm::dyn_cast<llvm::CallInst>(&at);
+      if (call && call->getCalledOperand() == fault) {
+        faulting.insert(&block);
+        break;
+      }
+      if (llvm::isa<llvm::ReturnInst>(at) ||
+          (is_meet(at) && sites[immediate(*call, 1)].op == WaveOp::end)) {
+        ways.push_back(&block);
+        break;
+      }
+    }
+  }
+  llvm::SmallPtrSet<const BasicBlock*, 32> hopeful;
+  while (!ways.empty()) {
+    const BasicBlock* way = ways.pop_back_val();
+    if (!faulting.contains(way) && hopeful.insert(way).second)
+      llvm::append_range(ways, llvm::predecessors(way));
+  }
+  return hopeful;
+}
+
 /// The blocks in an order that follows every edge but the back edges, with no gaps in any loop.
-std::vector<BasicBlock*> blocks_in_order(Function& function) {
+/// Those that can only end in a fault go first, so that a failed assertion is not mistaken for a
+/// lane that missed the next barrier.
+std::vector<BasicBlock*> blocks_in_order(const Lowering& lowering, Function& function,
+                                         llvm::ArrayRef<Site> sites) {
+  const auto hopeful = hopeful_blocks(lowering, function, sites);
   const llvm::DominatorTree tree(function);
   const llvm::LoopInfo loops(tree);
   llvm::DenseMap<const BasicBlock*, unsigned> rank;
@@ -235,6 +268,7 @@ std::vector<BasicBlock*> blocks_in_order(Function& function) {
     std::vector<unsigned> key{rank[block]};
     for (const llvm::Loop* loop = loops.getLoopFor(block); loop; loop = loop->getParentLoop())
       key.insert(key.begin(), rank[loop->getHeader()]);
+    key.insert(key.begin(), hopeful.contains(block));
     keyed.emplace_back(std::move(key), block);
   }
   llvm::sort(keyed);
@@ -248,7 +282,7 @@ void number_sites(Lowering& lowering, const Reaching& meeting) {
   const std::vector<Site> unordered = std::exchange(lowering.plan.sites, {});
   for (Function& function : lowering.module) {
     if (!meeting.contains(function)) continue;
-    for (BasicBlock* block : blocks_in_order(function)) {
+    for (BasicBlock* block : blocks_in_order(lowering, function, unordered)) {
       for (Instruction& instruction : llvm::make_early_inc_range(*block)) {
         if (!is_meet(instruction) && !meeting.is_called(instruction)) continue;
         llvm::Value* number = builder.getInt32(lowering.plan.sites.size());

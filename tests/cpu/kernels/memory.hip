@@ -63,6 +63,43 @@ KERNEL heap(int* out, int* scratch) {
   __ockl_dm_dealloc(reinterpret_cast<unsigned long>(block));
 }
 
+struct Shape {
+  __device__ virtual int area(int side) const { return side * side; }
+};
+struct Strip : Shape {
+  int width = 3;
+  __device__ int area(int side) const override { return side * width; }
+};
+KERNEL virtual_call(int* out, int* scratch) {
+  Shape square;
+  Strip strip;
+  out[thread_x()] = (thread_x() % 2 ? &strip : &square)->area(thread_x());
+}
+
+static __device__ int add_all(int count, ...) {
+  __builtin_va_list list;
+  __builtin_va_start(list, count);
+  int sum = 0;
+  while (count-- > 0) sum += __builtin_va_arg(list, int);
+  __builtin_va_end(list);
+  return sum;
+}
+KERNEL variadic_call(int* out, int* scratch) { out[thread_x()] = add_all(3, 10, 20, thread_x()); }
+
+__device__ int numbers[4] = {1, 2, 3, 4};
+__constant__ int* chosen_numbers[2] = {&numbers[2], nullptr};
+KERNEL pointer_in_initialiser(int* out, int* scratch) {
+  int* chosen = chosen_numbers[thread_x() % 2];
+  out[thread_x()] = chosen ? *chosen : -1;
+}
+
+KERNEL large_private_array(int* out, int* scratch) {
+  int values[20000];
+  for (int i = 0; i < 20000; ++i) values[i] = i + thread_x();
+  sync_threads();
+  out[thread_x()] = values[thread_x() * 300];
+}
+
 // Every workgroup waits for all the others, which a GPU allows while they all fit on it.
 KERNEL grid_barrier(int* out, int* arrived, int groups) {
   if (thread_x() == 0) {

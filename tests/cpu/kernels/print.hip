@@ -9,7 +9,9 @@ KERNEL greet(const char* name) {
 }
 
 KERNEL insist(const char* name) {
-  if (global_x() != 70) return;
-  printf("Assertion `%s' failed.\n", name);
-  __builtin_trap();
+  if (global_x() == 70) {
+    printf("Assertion `%s' failed.\n", name);
+    __builtin_trap();
+  }
+  sync_threads();
 }
