@@ -1,6 +1,7 @@
 #include "codegen/unit.h"
 
 #include "codegen/code_image.h"
+#include "codegen/elf_file.h"
 #include "codegen/emit.h"
 #include "codegen/ir_queries.h"
 #include "codegen/libraries.h"
@@ -238,6 +239,11 @@ UnitResult compile_unit(const UnitRequest& request) {
   run_unit_work(request.target, [&](std::vector<std::string>& kernel_names) {
     result = compile(request, kernel_names);
   });
+  // An edited dump holds whatever block size spill repair chose when it was written.
+  if (request.form != UnitForm::planned && request.options.repair_spills)
+    for (const ElfFile::Symbol& symbol : ElfFile(result.object.bytes).symbols())
+      if (symbol.is_function && symbol.is_exported)
+        result.object.kernels[std::string(symbol.name)].block_was_narrowed = true;
   return result;
 }
 

@@ -69,6 +69,21 @@ TEST(SpillRepair, CachesItsChoiceAndItsReport) {
   EXPECT_EQ(second.report()->repairs, first.report()->repairs);
 }
 
+TEST(SpillRepair, GivesDumpsThatCanBeSwappedBackIn) {
+  CompileOptions options = spilling_options(SpillPolicy::retry);
+  options.kernels["unstated_block"].max_block_size = 1024;
+  options.only = {"unstated_block"};
+  for (const char* dump : {"opt", "gcn"}) {
+    const TemporaryFolder folder;
+    const CodeObject mended = Compiler({.cache = false, .dump = dump, .dump_dir = folder.path()})
+                                  .compile(kernels("spilling"), options);
+    const CodeObject swapped = Compiler({.cache = false, .override_dir = folder.path()})
+                                   .compile(kernels("spilling"), options);
+    EXPECT_THAT(swapped.report()->warnings, ElementsAre(testing::HasSubstr("edited dump")));
+    EXPECT_EQ(swapped.kernels(), mended.kernels()) << dump;
+  }
+}
+
 TEST(SpillRepair, LeavesResultsAsTheyWere) {
   const Module original = load_original(kernels("spilling"), spilling_options(SpillPolicy::allow));
   const Module repaired = load_optimised(kernels("spilling"), spilling_options(SpillPolicy::retry));
