@@ -10,6 +10,7 @@
 #include <llvm/Support/FileOutputBuffer.h>
 #include <llvm/Support/MemoryBuffer.h>
 
+#include <future>
 #include <mutex>
 #include <vector>
 
@@ -52,9 +53,7 @@ std::string first_error(llvm::StringRef messages) {
   return (after.empty() ? before : after).split('\n').first.str();
 }
 
-}  // namespace
-
-std::string run_lld(std::span<const std::string> objects) {
+std::string link_on_this_thread(std::span<const std::string> objects) {
   std::vector<std::string> paths;
   paths.reserve(objects.size());
   // Its own threads would not exist in a forked child, and gain nothing at this size.
@@ -83,6 +82,18 @@ std::string run_lld(std::span<const std::string> objects) {
   current_files = nullptr;
   if (!linked) throw LinkError("the link failed: " + first_error(messages));
   return std::move(files.output);
+}
+
+}  // namespace
+
+std::string run_lld(std::span<const std::string> objects) {
+  // LLD keeps each link's sections and symbols until its thread ends. Past a small allowance, a
+  // thread therefore hands its links to short-lived ones, which takes a little longer.
+  constexpr std::size_t allowance_bytes = 2U << 20U;
+  thread_local std::size_t linked_bytes = 0;
+  for (const std::string& object : objects) linked_bytes += object.size();
+  if (linked_bytes <= allowance_bytes) return link_on_this_thread(objects);
+  return std::async(std::launch::async, link_on_this_thread, objects).get();
 }
 
 using InputOrError = llvm::ErrorOr<std::unique_ptr<llvm::MemoryBuffer>>;

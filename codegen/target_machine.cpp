@@ -36,9 +36,13 @@ std::unique_ptr<llvm::TargetMachine> create_machine(const TargetId& target, unsi
   llvm::TargetOptions options;
   options.UseInitArray = true;
   options.MCOptions.AsmVerbose = true;
-  return std::unique_ptr<llvm::TargetMachine>(backend->createTargetMachine(
-      triple, target.processor, target.features(), options, llvm::Reloc::PIC_, std::nullopt,
-      static_cast<llvm::CodeGenOptLevel>(opt_level)));
+  // Spelt as a kernel's own are, so that kernels and declarations share one subtarget.
+  const std::string settings = target.features();
+  const std::string features = formatted("{}{}+wavefrontsize{}", settings,
+                                         settings.empty() ? "" : ",", target.default_wave_size());
+  return std::unique_ptr<llvm::TargetMachine>(
+      backend->createTargetMachine(triple, target.processor, features, options, llvm::Reloc::PIC_,
+                                   std::nullopt, static_cast<llvm::CodeGenOptLevel>(opt_level)));
 }
 
 }  // namespace
