@@ -1,5 +1,5 @@
 target_sources(wavejit_internal PRIVATE
-  absent_symbols.cpp code_generator.cpp code_image.cpp diagnostics.cpp elf_file.cpp emit.cpp
+  absent_symbols.cpp code_generator.cpp code_image.cpp copies.cpp diagnostics.cpp elf_file.cpp emit.cpp
   globals.cpp input_checks.cpp instruction_checks.cpp intrinsic_features.cpp ir_queries.cpp
   libraries.cpp library_excerpt.cpp link.cpp lld.cpp llvm_setup.cpp math_calls.cpp no_teardown.cpp
   note.cpp optimise.cpp parse.cpp partition.cpp plan.cpp size_checks.cpp source.cpp split.cpp

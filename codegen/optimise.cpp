@@ -1,5 +1,6 @@
 #include "codegen/optimise.h"
 
+#include "codegen/copies.h"
 #include "codegen/ir_queries.h"
 #include "codegen/libraries.h"
 
@@ -56,6 +57,21 @@ struct Pipeline {
   llvm::PassBuilder builder;
 };
 
+/// After the inliner, this spares the rest of the pipeline the callees that it has finished with.
+struct DropUnusedCopies : llvm::PassInfoMixin<DropUnusedCopies> {
+  static llvm::PreservedAnalyses run(llvm::Module& module, llvm::ModuleAnalysisManager& analyses) {
+    auto& functions = analyses.getResult<llvm::FunctionAnalysisManagerModuleProxy>(module);
+    bool changed = false;
+    for (llvm::Function& function : llvm::make_early_inc_range(module)) {
+      if (!is_visible_copy(function) || !function.use_empty()) continue;
+      functions.getManager().clear(function, function.getName());
+      function.eraseFromParent();
+      changed = true;
+    }
+    return changed ? llvm::PreservedAnalyses::none() : llvm::PreservedAnalyses::all();
+  }
+};
+
 bool attributor_has_run(const llvm::Function& function) {
   return llvm::any_of(function.getAttributes().getFnAttrs(), [](const llvm::Attribute& attribute) {
     return attribute.isStringAttribute() && attribute.getKindAsString().starts_with("amdgpu-no-");
@@ -82,10 +98,14 @@ void optimise(llvm::Module& module, llvm::TargetMachine& machine, unsigned level
   const std::array levels{Level::O0, Level::O1, Level::O2, Level::O3};
   Pipeline pipeline(module, machine, level);
   if (extend) extend(pipeline.builder);
+  pipeline.builder.registerOptimizerEarlyEPCallback(
+      [](llvm::ModulePassManager& passes, Level, auto) { passes.addPass(DropUnusedCopies()); });
   pipeline.builder.buildPerModuleDefaultPipeline(levels.at(level)).run(module, pipeline.modules);
+  if (internalise_copies(module)) run_passes(module, machine, "globaldce");
 }
 
 void finish_unoptimised(llvm::Module& module, llvm::TargetMachine& machine) {
+  internalise_copies(module);
   if (llvm::any_of(module, is_library_code)) inline_library_code(module, machine);
   // Without this each kernel asks for a hostcall buffer, and fails on a host without PCIe atomics.
   const auto needs_attributor = [](const llvm::Function& function) {

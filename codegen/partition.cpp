@@ -36,7 +36,8 @@ struct Node {
   bool calls_indirectly = false;
 };
 
-/// A callee this large is compiled once, even though that ties its callers together.
+/// A callee this large is compiled once, even though that ties its callers together. A copy of a
+/// local one would have a single caller, and LLVM inlines such a function whatever its size.
 constexpr std::uint64_t most_copied_instructions = 2000;
 
 void add_uses(llvm::Value& value, Node& node, llvm::SmallPtrSetImpl<llvm::Value*>& seen) {
@@ -69,8 +70,10 @@ Node describe(llvm::Function& function) {
         add_uses(*operand, node, seen);
     }
   }
-  if (is_kernel(function) ||
-      (function.hasFnAttribute(llvm::Attribute::NoInline) && node.cost > most_copied_instructions))
+  const bool stays_a_call =
+      function.hasFnAttribute(llvm::Attribute::NoInline) ||
+      (function.hasLocalLinkage() && !function.hasFnAttribute(llvm::Attribute::AlwaysInline));
+  if (is_kernel(function) || (stays_a_call && node.cost > most_copied_instructions))
     node.role = Role::pinned;
   return node;
 }

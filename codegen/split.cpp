@@ -1,5 +1,6 @@
 #include "codegen/split.h"
 
+#include "codegen/copies.h"
 #include "codegen/globals.h"
 #include "codegen/ir_queries.h"
 #include "codegen/partition.h"
@@ -85,28 +86,22 @@ public:
     std::vector<GlobalValue*> members = part.members;
     for (const GlobalValue* root : part.roots) llvm::append_range(members, aliases_.lookup(root));
 
-    // A copy is private to its unit, but the original may be the root of another.
     const llvm::SmallPtrSet<const GlobalValue*, 8> roots(llvm::from_range, part.roots);
-    std::vector<std::tuple<GlobalValue*, GlobalValue::LinkageTypes, GlobalValue::VisibilityTypes>>
-        originals;
     for (GlobalValue* member : members) {
-      if (member->isDeclaration() || is_lds(*member) || roots.contains(member)) continue;
+      if (member->isDeclaration() || is_lds(*member)) continue;
+      const bool is_root = roots.contains(member);
       // Frontends number these through the whole module.
-      if (member->hasPrivateLinkage()) member->setName("");
-      const bool copy = llvm::isa<llvm::Function>(member) || member->hasLinkOnceLinkage();
-      if (!copy || member->hasLocalLinkage()) continue;
-      originals.emplace_back(member, member->getLinkage(), member->getVisibility());
-      member->setLinkage(GlobalValue::InternalLinkage);
+      if (member->hasPrivateLinkage() && !is_root) member->setName("");
+      if (auto* function = dyn_cast<llvm::Function>(member))
+        mark_as_copy(*function, !is_root);
+      else if (member->hasLinkOnceLinkage())
+        member->setLinkage(GlobalValue::InternalLinkage);
     }
     Unit unit{.ir = print_unit(module_, members),
               .needs = part.needs,
               .cost = part.cost,
               .reason = part.reason};
     list_contents(members, unit);
-    for (const auto& [member, linkage, visibility] : originals) {
-      member->setLinkage(linkage);
-      member->setVisibility(visibility);
-    }
     return unit;
   }
 

@@ -130,3 +130,14 @@ def test_internal_and_hidden_kernels_can_be_looked_up(build, llvm_tool):
     ir += kernels("", "c").replace("define amdgpu", "define linkonce_odr spir")
     exported = llvm_tool("llvm-nm", "--dynamic", build(ir).path).split()
     assert {"a.kd", "b.kd", "c.kd"} <= set(exported)
+
+
+@pytest.mark.parametrize("linkage", ["", "linkonce_odr", "weak", "internal"])
+def test_a_large_shared_callee_is_not_inlined_for_having_one_caller_in_its_unit(build, linkage):
+    stores = "store volatile i32 1, ptr addrspace(1) %out\n" * 2100
+    ir = f"define {linkage} hidden void @large(ptr addrspace(1) %out) {{\n{stores}ret void\n}}\n"
+    ir = ir.replace("internal hidden", "internal")
+    ir += kernels("call void @large(ptr addrspace(1) %out)")
+    split, whole = build(ir), build(ir, "--no-split")
+    for name in "ab":
+        assert split.kernels[name]["code_bytes"] <= whole.kernels[name]["code_bytes"]
