@@ -51,6 +51,8 @@ void check_triple(const Triple& triple) {
   const unsigned column = std::max(problem.getColumnNo(), 0);
   if (!foreign.empty()) {
     message += ". " + foreign;
+  } else if (const auto stray = describe_stray_character(line.substr(column)); !stray.empty()) {
+    message += formatted(", but there is {} here", stray);
   } else if (line.size() <= widest && llvm::all_of(line, llvm::isPrint)) {
     message += formatted("\n{}\n{}^", line.str(), std::string(column, ' '));
   }

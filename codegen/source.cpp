@@ -159,6 +159,14 @@ std::string decode_text(std::string_view bytes) {
   return text;
 }
 
+std::string_view describe_stray_character(std::string_view text) {
+  if (text.starts_with("\x1b[")) return "a terminal's colour code";
+  if (text.starts_with("\u00a0")) return "a non-breaking space";
+  if (!text.empty() && static_cast<unsigned char>(text.front()) >= 0x80)
+    return "a non-ASCII character, which only a quoted name or a comment may hold,";
+  return {};
+}
+
 std::string describe_foreign_text(std::string_view text) {
   constexpr std::size_t sample_size = 1U << 16U;
   const llvm::StringRef whole(text);

@@ -15,4 +15,7 @@ std::string decode_text(std::string_view bytes);
 /// What text that LLVM could not parse seems to be, as a sentence; empty if there is no telling.
 std::string describe_foreign_text(std::string_view text);
 
+/// Names the character that starts `text` if copying and pasting may have put it there.
+std::string_view describe_stray_character(std::string_view text);
+
 }  // namespace wavejit

@@ -117,6 +117,8 @@ FAULTS = {
         "metadata nested",
     ),
     "kernel count": ("".join(kernel(name=f"k{i}") for i in range(65_537)), "too many kernels"),
+    "pasted space": (kernel("\u00a0ret void"), "3:1.*non-breaking space"),
+    "coloured": ("\x1b[32m" + kernel(), "colour code"),
     "NVPTX": ('target triple = "nvptx64-nvidia-cuda"' + kernel(), "NVPTX"),
     "graphics triple": ('target triple = "amdgcn-amd-amdpal"' + kernel(), "amdpal"),
     "SPIR-V": (struct.pack("<5I", 0x07230203, 0x10000, 0, 1, 0), "SPIR-V"),
