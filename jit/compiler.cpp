@@ -22,13 +22,7 @@ std::vector<CompileFuture> Compiler::compile_many(std::vector<CompileRequest> ba
 
 std::vector<std::string> Compiler::kernel_names(std::string_view ir,
                                                 const CompileOptions& options) const {
-  const auto request = service_->request_for(ir, options);
-  std::vector<std::string> names;
-  service_->run_now(options.name, [&] {
-    const auto plan = service_->engine().plan(ir, *request, /*keep=*/true);
-    for (const PlannedKernel& kernel : plan->kernels) names.push_back(kernel.name);
-  });
-  return names;
+  return service_->kernel_names(ir, options);
 }
 
 std::string_view version() { return WAVEJIT_VERSION; }

@@ -22,24 +22,11 @@ bool is_saved_code(std::string_view input) {
   return input.starts_with("\177ELF") || Bundle::is_bundle(input);
 }
 
-/// As `Compiler::kernel_names`, but also for IR that names no GPU. The pieces reuse its plan.
-std::vector<std::string> kernel_names(const Compiler& compiler, std::string_view ir,
-                                      const CompileOptions& options) {
-  const auto& service = detail::Service::of(compiler);
-  const auto request = service->request_for(ir, options, default_arch);
-  std::vector<std::string> names;
-  service->run_now(options.name, [&] {
-    const auto plan = service->engine().plan(ir, *request, /*keep=*/true);
-    for (const PlannedKernel& kernel : plan->kernels) names.push_back(kernel.name);
-  });
-  return names;
-}
-
 detail::LazySource lazy_source(const Compiler& compiler, std::string_view input,
                                const CompileOptions& options) {
   const auto ir = std::make_shared<const std::string>(input);
   return {
-      .kernel_names = kernel_names(compiler, *ir, options),
+      .kernel_names = detail::Service::of(compiler)->kernel_names(*ir, options, default_arch),
       .compile_piece =
           [compiler, ir, options](const std::string& name) {
             CompileOptions piece = options;

@@ -160,6 +160,17 @@ std::vector<CompileFuture> Service::compile_many(std::vector<CompileRequest> bat
   return futures;
 }
 
+std::vector<std::string> Service::kernel_names(std::string_view ir, const CompileOptions& options,
+                                               std::string_view default_arch) {
+  const auto request = request_for(ir, options, default_arch);
+  std::vector<std::string> names;
+  run_now(options.name, [&] {
+    const auto plan = engine().plan(ir, *request, /*keep=*/true);
+    for (const PlannedKernel& kernel : plan->kernels) names.push_back(kernel.name);
+  });
+  return names;
+}
+
 void Service::run_now(std::string_view name, const std::function<void()>& work) {
   if (ThreadPool::on_pool_thread()) name = {};  // the outer call adds it
   try {

@@ -25,6 +25,9 @@ public:
                                              std::string_view default_arch = {});
   CodeObject compile(std::string_view ir, const std::shared_ptr<const Request>& request);
   std::vector<CompileFuture> compile_many(std::vector<CompileRequest> batch);
+  /// Keeps the plan, for the compiles of single kernels that follow.
+  std::vector<std::string> kernel_names(std::string_view ir, const CompileOptions& options,
+                                        std::string_view default_arch = {});
 
   /// Runs `work` on a large stack ahead of all that is queued, and leads its errors by `name`.
   void run_now(std::string_view name, const std::function<void()>& work);
