@@ -3,6 +3,14 @@
 function(wavejit_precompile target)
   list(TRANSFORM ARGN REPLACE "(.+)" "$<$<COMPILE_LANGUAGE:CXX>:<\\1$<ANGLE-R>>")
   target_precompile_headers(${target} PRIVATE ${ARGN})
+  # Clang refuses a header that was compiled with other options.
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    get_property(options SOURCE "${source}" TARGET_DIRECTORY ${target} PROPERTY COMPILE_OPTIONS)
+    if(options)
+      set_property(SOURCE "${source}" TARGET_DIRECTORY ${target} PROPERTY SKIP_PRECOMPILE_HEADERS ON)
+    endif()
+  endforeach()
 endfunction()
 
 function(wavejit_precompile_all)
