@@ -36,10 +36,17 @@ class Server:
         command = ["redis-cli", "-h", "127.0.0.1", "-p", str(self.port), *words]
         return subprocess.run(command, capture_output=True, text=True, check=False).stdout.strip()
 
+    def info(self, section: str) -> dict[str, str]:
+        lines = self.ask("INFO", section).splitlines()
+        return dict(line.split(":", 1) for line in lines if ":" in line)
+
+    def cpu_s(self) -> float:
+        usage = self.info("cpu")
+        return float(usage["used_cpu_sys"]) + float(usage["used_cpu_user"])
+
     def traffic(self) -> dict[str, float]:
         """What clients have cost since the last call."""
-        lines = self.ask("INFO", "stats").splitlines()
-        stats = dict(line.split(":", 1) for line in lines if ":" in line)
+        stats = self.info("stats")
         self.ask("CONFIG", "RESETSTAT")
         return {name: float(stats[field]) for name, field in COUNTERS.items()}
 
@@ -163,15 +170,17 @@ def compare(ranks: Ranks, server: Server, count: int) -> None:
         f"{wall_s * 1000:.1f} ms for the whole process ({stock_s / wall_s:.0f}x faster)"
     )
     show_traffic(server, len(hits))
-    print(f"server: {trips_per_second(server):,.0f} round trips a second from 1,000 clients")
+    print(f"server: {server_us_per_trip(server):.0f} microseconds of CPU for each round trip")
 
 
-def trips_per_second(server: Server) -> float:
-    """Two commands a trip and a value of 2 KB, as when a rank asks after a unit."""
-    command = ["redis-benchmark", "-h", "127.0.0.1", "-p", str(server.port), "--csv"]
-    command += ["-c", "1000", "-P", "2", "-d", "2000", "-n", "200000", "-t", "set,get"]
-    table = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-    return min(float(row.split(",")[1].strip('"')) for row in table.splitlines()[1:]) / 2
+def server_us_per_trip(server: Server) -> float:
+    """From 1,000 clients, with two commands a trip and values of 2 KB, as ranks ask for units."""
+    trips = 50_000
+    command = ["redis-benchmark", "-h", "127.0.0.1", "-p", str(server.port), "-t", "set,get"]
+    command += ["-c", "1000", "-P", "2", "-d", "2000", "-n", str(trips)]
+    before = server.cpu_s()
+    subprocess.run(command, capture_output=True, check=True)
+    return (server.cpu_s() - before) / trips * 1e6
 
 
 def main() -> None:
