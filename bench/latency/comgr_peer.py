@@ -29,6 +29,7 @@ def emit_modules(folder: Path) -> list[Module]:
     """The corpus's clang sources as bitcode that both sides read, with the math library linked."""
     flags = "-x hip -std=c++20 --cuda-device-only --no-gpu-bundle-output -nogpuinc -nogpulib -O3"
     flags += f" --offload-arch={ARCH} -Xclang -disable-llvm-passes -emit-llvm -c -w"
+    flags += " -D__builtin_amdgcn_exp2f=__builtin_exp2f -D__bf16=_Float16"  # not in clang 15
     emitted = []
     for module in modules("clang"):
         path = folder / f"{module.name}.{ARCH}.bc"

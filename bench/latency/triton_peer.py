@@ -19,7 +19,9 @@ def sampler(modules: Iterable[Module]) -> Sampler:
     jobs = []
     for module in modules:
         backend = backend_for(target("hip", module.arch, 64 if "gfx9" in module.arch else 32))
-        jobs.append((backend, backend.parse_options({}), module.path.read_text()))
+        jobs.append(
+            (backend, backend.parse_options({"enable_fp_fusion": True}), module.path.read_text())
+        )
 
     def compile_all() -> None:
         for backend, options, ir in jobs:
