@@ -56,7 +56,7 @@ std::vector<llvm::Function*> direct_call_tree(llvm::Function& kernel) {
 
 std::string describe_place(const llvm::GlobalValue& value) {
   if (is_kernel(value)) return "kernel " + in_quotes(value.getName());
-  const std::string place =
+  std::string place =
       (llvm::isa<llvm::Function>(value) ? "function " : "global ") + in_quotes(value.getName());
   const llvm::Function* kernel = kernel_reaching(value);
   if (kernel == nullptr) return place;

@@ -15,7 +15,11 @@
 namespace {
 
 namespace fs = std::filesystem;
-using namespace wavejit::test;
+using wavejit::test::crashing_kernel;
+using wavejit::test::fatal_kernel;
+using wavejit::test::gfx942;
+using wavejit::test::kernel_with;
+using wavejit::test::storing_kernel;
 
 std::string failing_module(std::string_view mode, int number) {
   const std::string name = "k" + std::to_string(number);

@@ -67,11 +67,9 @@ void wait_for_parent_to_go(pid_t parent) {
 }
 
 }  // namespace
-}  // namespace wavejit::isolation
 
 /// Not part of the API: it takes the whole process over.
 extern "C" WAVEJIT_API int wavejit_internal_worker_main() {
-  using namespace wavejit;
   const pid_t parent = getppid();
   const rlimit no_core_dumps{0, 0};
   setrlimit(RLIMIT_CORE, &no_core_dumps);
@@ -80,9 +78,11 @@ extern "C" WAVEJIT_API int wavejit_internal_worker_main() {
 
   ThreadPool pool(1);
   pool.submit({}, [] {
-    isolation::serve();
+    serve();
     std::_Exit(0);
   });
-  isolation::wait_for_parent_to_go(parent);
+  wait_for_parent_to_go(parent);
   std::_Exit(0);
 }
+
+}  // namespace wavejit::isolation
