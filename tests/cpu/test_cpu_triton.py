@@ -92,6 +92,16 @@ def test_scaled_matmul_of_fp8_and_fp4(rng, size):
     np.testing.assert_allclose(c, left @ right.T, 1e-6)
 
 
+def test_scaled_matmul_of_transposed_fp4(rng):
+    codes, scales = rng.integers(0, 16, (2, 128, 64)), rng.integers(125, 130, (2, 64, 4), np.uint8)
+    (a, b), c = pack_codes(codes, 4), np.zeros((64, 64), np.float32)
+    runner("gfx950")(kernels.fp4_matmul, 1, c, a, scales[0], b, scales[1], 64, 128)
+    left, right = small_float_values("fp4")[codes.swapaxes(1, 2)] * 2.0 ** (
+        scales.repeat(32, 2) - 127.0
+    )
+    np.testing.assert_allclose(c, left @ right.T, 1e-6)
+
+
 @pytest.mark.parametrize("dtype", [np.float32, np.float16])
 def test_split_k_with_atomics(run, rng, dtype):
     a, b = rng.integers(-3, 4, (32, 128)), rng.integers(-3, 4, (128, 32))

@@ -57,6 +57,20 @@ def scaled_matmul(c, a, a_scales, b, b_scales, SIZE: tl.constexpr, DEPTH: tl.con
 
 
 @triton.jit
+def fp4_matmul(c, a, a_scales, b, b_scales, SIZE: tl.constexpr, DEPTH: tl.constexpr):
+    """Two to a byte across the depth, which takes transposing reads."""
+    index, pair, inner = tl.arange(0, SIZE), tl.arange(0, SIZE // 2), tl.arange(0, DEPTH)
+    left = tl.load(a + pair[:, None] + inner[None, :] * (SIZE // 2))
+    right = tl.load(b + inner[:, None] * (SIZE // 2) + pair[None, :])
+    at = index[:, None] * (DEPTH // 32) + tl.arange(0, DEPTH // 32)[None, :]
+    left_scales, right_scales = tl.load(a_scales + at), tl.load(b_scales + at)
+    product = tl.dot_scaled(
+        left, left_scales, "e2m1", right, right_scales, "e2m1", lhs_k_pack=False, rhs_k_pack=False
+    )
+    tl.store(c + index[:, None] * SIZE + index[None, :], product)
+
+
+@triton.jit
 def random_bits(out, seed, SPAN: tl.constexpr):
     at = tl.program_id(0) * SPAN + tl.arange(0, SPAN)
     tl.store(out + at, tl.randint(seed, at))

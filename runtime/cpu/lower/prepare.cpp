@@ -175,8 +175,8 @@ void expand_constants(Lowering& lowering) {
   };
   for (llvm::Instruction* instruction : lowering.instructions()) add_operands(*instruction);
   std::vector<llvm::Constant*> expanded;
-  for (std::size_t i = 0; i < reached.size(); ++i) {
-    llvm::Constant* constant = reached[i];
+  for (std::size_t visited = 0; visited != reached.size();) {  // which grows meanwhile
+    llvm::Constant* constant = reached[visited++];
     add_operands(*constant);
     if (llvm::isa<llvm::ConstantExpr>(constant) ||
         llvm::any_of(constant->operand_values(), llvm::IsaPred<llvm::GlobalVariable>))

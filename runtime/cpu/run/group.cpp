@@ -1,7 +1,6 @@
 #include "runtime/cpu/run/group.h"
 
 #include <algorithm>
-#include <cstring>
 #include <new>
 
 namespace wavejit::cpu {
@@ -9,7 +8,7 @@ namespace {
 
 template <class T>
 void put(std::span<std::byte> block, std::size_t offset, const T& value) {
-  std::memcpy(block.data() + offset, &value, sizeof value);
+  std::ranges::copy(std::as_bytes(std::span(&value, 1)), block.data() + offset);
 }
 
 std::uint16_t dimensions(const backend::Dispatch& dispatch) {
