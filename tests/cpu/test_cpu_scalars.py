@@ -189,6 +189,27 @@ def test_a_division_that_would_trap_on_the_host_does_not(load, operation):
     assert got[2] == (3 if operation == "srem" else 7)
 
 
+def test_a_loop_with_a_long_unrolled_recurrence_compiles(load):
+    steps = "".join(
+        f"%part{i} = lshr i32 %i{i}, 2\n%sum{i} = add nuw nsw i32 %i{i}, %part{i}\n"
+        f"%i{i + 1} = add nuw nsw i32 %sum{i}, 1\n"
+        for i in range(48)
+    )
+    body = f"""br label %loop
+    loop:
+      %i0 = phi i32 [0, %0], [%i48, %loop]
+      {steps}
+      %again = icmp ult i32 %i48, %a
+      br i1 %again, label %loop, label %done
+    done:
+      %r = add i32 %i48, 0"""
+    expected = 0
+    for _ in range(48):
+        expected += expected // 4 + 1
+    module = load(lane_kernel("k", "i32", ["i32"], body), preoptimized=True)
+    assert run_lanes(module, "k", "i32", np.int32, np.int32([5])) == expected
+
+
 def test_bfloat_arithmetic_rounds_to_nearest(load):
     x = np.random.default_rng(4).uniform(1, 2, 64).astype(np.float32)
     body = """%narrow = fptrunc float %a to bfloat

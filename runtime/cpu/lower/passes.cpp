@@ -18,13 +18,17 @@ namespace {
 using Populate = llvm::function_ref<void(llvm::PassBuilder&, llvm::ModulePassManager&)>;
 
 void run(llvm::Module& module, llvm::TargetMachine* machine, Populate populate) {
+  // SCCP's ranges take exponential time on an unrolled recurrence such as i += i / 4 + 1.
+  llvm::PassInstrumentationCallbacks callbacks;
+  callbacks.registerShouldRunOptionalPassCallback(
+      [](llvm::StringRef pass, const llvm::Any&) { return !pass.ends_with("SCCPPass"); });
   llvm::LoopAnalysisManager loops;
   llvm::FunctionAnalysisManager functions;
   llvm::CGSCCAnalysisManager components;
   llvm::ModuleAnalysisManager modules;
   llvm::PipelineTuningOptions tuning;
   tuning.SLPVectorization = true;
-  llvm::PassBuilder builder(machine, tuning);
+  llvm::PassBuilder builder(machine, tuning, std::nullopt, &callbacks);
   builder.registerModuleAnalyses(modules);
   builder.registerCGSCCAnalyses(components);
   builder.registerFunctionAnalyses(functions);

@@ -102,7 +102,10 @@ void strip_attributes(Lowering& lowering) {
 void remove_dead_branches(llvm::Module& module) {
   for (llvm::Function& function : module) {
     if (function.isDeclaration()) continue;
-    llvm::removeUnreachableBlocks(function);
+    for (bool changed = true; changed;) {
+      changed = llvm::removeUnreachableBlocks(function);
+      for (llvm::BasicBlock& block : function) changed |= llvm::SimplifyInstructionsInBlock(&block);
+    }
     for (llvm::BasicBlock& block : llvm::make_early_inc_range(function))
       if (const llvm::BasicBlock* before = block.getSinglePredecessor();
           before && before->getSingleSuccessor() && !block.hasAddressTaken())
@@ -195,9 +198,10 @@ void prepare(Lowering& lowering) {
   run_passes(module, nullptr, "globaldce");
   strip_attributes(lowering);
   // The inliner must see each function's size once its locals are in registers.
+  run_passes(module, nullptr, "function(sroa<preserve-cfg>)");
+  remove_dead_branches(module);
   run_passes(module, nullptr,
-             "function(sroa<preserve-cfg>),ipsccp<no-func-spec>,"
-             "cgscc(inline,function(sroa<preserve-cfg>,sccp,lower-constant-intrinsics))");
+             "globaldce,cgscc(inline,function(sroa<preserve-cfg>,lower-constant-intrinsics))");
   remove_dead_branches(module);
   run_passes(module, nullptr, "globaldce");
 
