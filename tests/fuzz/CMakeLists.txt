@@ -11,5 +11,5 @@ target_link_libraries(wavejit_unit_tests PRIVATE wavejit_fuzz_targets)
 if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
   add_executable(wavejit_fuzz main.cpp)
   target_link_libraries(wavejit_fuzz PRIVATE wavejit_fuzz_targets wavejit_internal)
-  target_link_options(wavejit_fuzz PRIVATE -fsanitize=fuzzer)
+  target_link_options(wavejit_fuzz PRIVATE -fsanitize=fuzzer -static-libsan)  # or it loads too late
 endif()
