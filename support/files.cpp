@@ -57,8 +57,8 @@ std::string read_file(const std::filesystem::path& path, std::uint64_t max_size)
   // One byte more than the stated size finds the end of the file without growing the buffer.
   for (std::size_t wanted = status.st_size + 1;; wanted = 2 * used + least_growth) {
     if (std::max<std::uint64_t>(used, status.st_size) > max_size) {
-      throw LimitError(formatted("{} is too large: the limit is {} bytes",
-                                 in_quotes(path.string()), max_size));
+      throw LimitError(
+          formatted("{} is too large: the limit is {} bytes", in_quotes(path.string()), max_size));
     }
     if (used == bytes.size()) bytes.resize(std::min<std::uint64_t>(wanted - 1, max_size) + 1);
     const ssize_t count = read(file.get(), bytes.data() + used, bytes.size() - used);

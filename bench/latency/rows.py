@@ -11,7 +11,7 @@ from typing import Literal
 
 from . import comgr_peer, corpus, quality, triton_peer
 from .corpus import MANY, MANY_EDITED, SAXPY, Module
-from .timing import Probe, Sampler, burst, interleave, run_process
+from .timing import Probe, Sampler, burst, interleave, run_process, time_and_peak_mib
 
 
 @dataclass(frozen=True)
@@ -68,10 +68,10 @@ class Setup:
 
     def process(self, module: Module, cache: Path | None = None) -> Sampler:
         """The whole command. It starts from a copy of `cache`, or from an empty one."""
-        return lambda: run_process(self.command(module, self.fresh_cache(cache))).milliseconds
+        return lambda: run_process(self.command(module, self.fresh_cache(cache)))
 
     def stock(self, module: Module) -> Sampler:
-        return lambda: run_process(module.stock_command(self.scratch / "out")).milliseconds
+        return lambda: run_process(module.stock_command(self.scratch / "out"))
 
 
 def many_kernels(setup: Setup) -> Iterator[Row]:
@@ -133,16 +133,15 @@ def launch(setup: Setup) -> Iterator[Row]:
 
 def scaling(setup: Setup) -> Iterator[Row]:
     large = corpus.ten_times_the_kernels(setup.inputs)
-    # Both sides take the same time for a sample, so a change in load reaches them alike.
-    few = [run_process(setup.command(MANY, setup.fresh_cache())) for _ in range(5)]
-    many = run_process(setup.command(large, setup.fresh_cache()))
-    few += [run_process(setup.command(MANY, setup.fresh_cache())) for _ in range(5)]
-    time = statistics.mean(usage.milliseconds for usage in few)
-    yield Row("640 kernels, time", "our own 64", many.milliseconds, time, 11, "times")
-    peak = statistics.median(usage.peak_bytes for usage in few) / 2**20
-    yield Row(
-        "640 kernels, memory", "our own 64", many.peak_bytes / 2**20, peak, 10, "times", "MiB"
-    )
+    # Ten small runs around one large, so that a change in load reaches both sides alike.
+    few = [
+        time_and_peak_mib(setup.command(module, setup.fresh_cache()))
+        for module in [MANY] * 5 + [large] + [MANY] * 5
+    ]
+    time, peak = few.pop(5)
+    few_time, few_peak = (statistics.mean(column) for column in zip(*few, strict=True))
+    yield Row("640 kernels, time", "our own 64", time, few_time, 11, "times")
+    yield Row("640 kernels, peak memory", "our own 64", peak, few_peak, 10, "times", "MiB")
 
 
 def overheads(setup: Setup) -> Iterator[Row]:

@@ -1,11 +1,9 @@
 """Ways to take a sample, and to take samples of several things in turn."""
 
-import os
 import statistics
 import subprocess
 import time
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from .corpus import Module
@@ -13,21 +11,19 @@ from .corpus import Module
 Sampler = Callable[[], float]
 
 
-@dataclass(frozen=True)
-class Usage:
-    milliseconds: float
-    peak_bytes: int
+def run_process(command: Sequence[str | Path]) -> float:
+    """Returns the milliseconds that it took."""
+    quiet = subprocess.DEVNULL
+    return time_call(lambda: subprocess.run(command, stdout=quiet, stderr=quiet, check=True))
 
 
-def run_process(command: Sequence[str | Path]) -> Usage:
-    quiet = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_WRONLY, 0) for stream in (1, 2)]
-    words = [str(word) for word in command]
-    start = time.perf_counter()
-    _, status, usage = os.wait4(os.posix_spawnp(words[0], words, os.environ, file_actions=quiet), 0)
-    elapsed = time.perf_counter() - start
-    if status != 0:
-        raise RuntimeError(f"this failed: {' '.join(words)}")
-    return Usage(1000 * elapsed, 1024 * usage.ru_maxrss)
+def time_and_peak_mib(command: Sequence[str | Path]) -> tuple[float, float]:
+    """GNU time reads the peak, since a child of this process would inherit ours as its own."""
+    done = subprocess.run(
+        ["time", "--format=%e %M", *command], capture_output=True, text=True, check=True
+    )
+    seconds, kibibytes = done.stderr.split()[-2:]
+    return 1000 * float(seconds), int(kibibytes) / 1024
 
 
 def time_call(work: Callable[[], object]) -> float:
