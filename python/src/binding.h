@@ -69,7 +69,7 @@ private:
   py::dict rest_;
 };
 
-CompileOptions to_compile_options(const py::dict& keywords);
+CompileOptions to_compile_options(const py::dict& given);
 
 // The library's threads never take the GIL, so nothing can deadlock on it, and none is cut off when
 // the interpreter ends. They leave their messages here, for a Python thread to deliver.
