@@ -59,7 +59,7 @@ void Launch::work() noexcept {
   try {
     const DefaultFloatEnvironment environment;
     Workgroup workgroup(*this);
-    for (; first < workgroups_ && !failed(); first = next_.fetch_add(batch))
+    for (; first < workgroups_ && !failed_before(first); first = next_.fetch_add(batch))
       workgroup.run(first, std::min(first + batch, workgroups_));
   } catch (...) {
     fail(first, std::current_exception());
