@@ -8,10 +8,12 @@ namespace {
 
 TEST(ThreadPool, RunsByRankThenCostThenOrderAndFinishesDelayedTasks) {
   std::string order;
+  const auto note = [&](char letter) { return [&order, letter] { order += letter; }; };
   {
     ThreadPool pool(1);
-    const auto note = [&](char letter) { return [&order, letter] { order += letter; }; };
-    const auto defer = [&] { pool.submit_after(std::chrono::milliseconds(20), {9, 9}, note('e')); };
+    const auto defer = [&pool, note] {
+      pool.submit_after(std::chrono::milliseconds(20), {9, 9}, note('e'));
+    };
     pool.submit({{{0, 5}, note('c')},
                  {{1, 0}, note('a')},
                  {{0, 0}, defer},
