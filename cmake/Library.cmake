@@ -11,7 +11,7 @@ set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
                     $<$<BOOL:${WAVEJIT_WERROR}>:-Werror>)
 
-# LLD links static LLVM in seconds, and llvm_host/dot_products.cpp needs its kind of --wrap.
+# LLD links static LLVM in seconds, and llvm_host/mends/dot_products.cpp needs its kind of --wrap.
 if(NOT CMAKE_SHARED_LINKER_FLAGS MATCHES "-fuse-ld" AND NOT CMAKE_LINKER_TYPE
    AND EXISTS "${LLVM_TOOLS_BINARY_DIR}/ld.lld")
   foreach(kind EXE SHARED)

@@ -1,5 +1,3 @@
-target_sources(wavejit_internal PRIVATE
-  ir_queries.cpp kernel_options.cpp)
-foreach(stage read plan unit link)
+foreach(stage ir read prepare split hints mends unit link)
   add_subdirectory(${stage})
 endforeach()

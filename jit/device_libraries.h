@@ -1,7 +1,7 @@
 // Finds the ROCm device libraries.
 #pragma once
 
-#include "codegen/plan/plan.h"
+#include "codegen/prepare/plan.h"
 
 #include <filesystem>
 #include <vector>

@@ -2,7 +2,7 @@
 // cache key. So an edited dump stops matching as soon as its source or options change.
 #pragma once
 
-#include "codegen/plan/plan.h"
+#include "codegen/prepare/plan.h"
 #include "codegen/unit/unit.h"
 #include "jit/request.h"
 #include "jit/settings.h"

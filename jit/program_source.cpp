@@ -1,7 +1,7 @@
 #include "jit/program_source.h"
 
 #include "codegen/link/join_units.h"
-#include "codegen/plan/assembly_input.h"
+#include "codegen/prepare/assembly_input.h"
 #include "jit/service.h"
 #include "llvm_host/setup.h"
 #include "support/stop.h"

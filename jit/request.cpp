@@ -1,6 +1,6 @@
 #include "jit/request.h"
 
-#include "codegen/limits.h"
+#include "codegen/ir/limits.h"
 #include "support/build_id.h"
 #include "support/setting.h"
 #include "support/text.h"

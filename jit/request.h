@@ -1,6 +1,6 @@
 #pragma once
 
-#include "codegen/plan/plan.h"
+#include "codegen/prepare/plan.h"
 #include "codegen/unit/unit.h"
 #include "jit/settings.h"
 #include "support/hash.h"

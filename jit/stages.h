@@ -1,7 +1,7 @@
 #pragma once
 
 #include "codegen/link/link.h"
-#include "codegen/plan/plan.h"
+#include "codegen/split/make_plan.h"
 #include "codegen/unit/unit.h"
 
 namespace wavejit {

@@ -1,4 +1,4 @@
-#include "codegen/plan/libraries.h"
+#include "codegen/prepare/libraries.h"
 #include "jit/device_libraries.h"
 #include "jit/settings.h"
 #include "runtime/runtime_search.h"

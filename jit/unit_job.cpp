@@ -1,6 +1,6 @@
 #include "jit/unit_job.h"
 
-#include "codegen/limits.h"
+#include "codegen/ir/limits.h"
 #include "support/files.h"
 #include "support/stop.h"
 

@@ -1,6 +1,6 @@
 #include "codegen/link/join_units.h"
 
-#include "codegen/ir_queries.h"
+#include "codegen/ir/queries.h"
 #include "llvm_host/diagnostics.h"
 
 #include <wavejit/error.h>

@@ -1,7 +1,7 @@
 // The third stage: from objects to one checked HSACO.
 #pragma once
 
-#include "codegen/plan/plan.h"
+#include "codegen/prepare/plan.h"
 #include "codegen/unit/unit.h"
 
 #include <string>

@@ -1,6 +1,6 @@
 #include "codegen/read/input_checks.h"
 
-#include "codegen/ir_queries.h"
+#include "codegen/ir/queries.h"
 #include "llvm_host/diagnostics.h"
 #include "support/text.h"
 

@@ -1,7 +1,7 @@
 #include "codegen/read/size_checks.h"
 
-#include "codegen/ir_queries.h"
-#include "codegen/limits.h"
+#include "codegen/ir/limits.h"
+#include "codegen/ir/queries.h"
 #include "llvm_host/diagnostics.h"
 #include "support/text.h"
 

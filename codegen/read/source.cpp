@@ -1,6 +1,6 @@
 #include "codegen/read/source.h"
 
-#include "codegen/limits.h"
+#include "codegen/ir/limits.h"
 #include "support/text.h"
 
 #include <wavejit/error.h>

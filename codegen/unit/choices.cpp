@@ -1,7 +1,7 @@
 #include "codegen/unit/choices.h"
 
-#include "codegen/attributes.h"
-#include "codegen/ir_queries.h"
+#include "codegen/ir/attributes.h"
+#include "codegen/ir/queries.h"
 
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ValueTracking.h>

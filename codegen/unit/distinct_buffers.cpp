@@ -1,6 +1,6 @@
 #include "codegen/unit/distinct_buffers.h"
 
-#include "codegen/attributes.h"
+#include "codegen/ir/attributes.h"
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>

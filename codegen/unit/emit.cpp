@@ -1,6 +1,6 @@
 #include "codegen/unit/emit.h"
 
-#include "codegen/ir_queries.h"
+#include "codegen/ir/queries.h"
 
 #include <llvm/IR/DiagnosticHandler.h>
 #include <llvm/Target/TargetMachine.h>

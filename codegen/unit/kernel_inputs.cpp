@@ -1,6 +1,6 @@
 #include "codegen/unit/kernel_inputs.h"
 
-#include "codegen/ir_queries.h"
+#include "codegen/ir/queries.h"
 #include "codegen/unit/choices.h"
 #include "llvm_host/target_machine.h"
 

@@ -1,8 +1,8 @@
 #include "codegen/unit/optimise.h"
 
-#include "codegen/ir_queries.h"
-#include "codegen/plan/copies.h"
-#include "codegen/plan/libraries.h"
+#include "codegen/ir/copies.h"
+#include "codegen/ir/queries.h"
+#include "codegen/prepare/libraries.h"
 #include "codegen/unit/distinct_buffers.h"
 #include "llvm_host/pass_pipeline.h"
 #include "llvm_host/run_passes.h"

@@ -1,7 +1,7 @@
 // The second stage: from one unit's text to a relocatable object.
 #pragma once
 
-#include "codegen/stage_options.h"
+#include "codegen/prepare/stage_options.h"
 #include "target/target_id.h"
 
 #include <wavejit/code_object.h>

@@ -1,8 +1,8 @@
 #include "codegen/unit/unit_checks.h"
 
-#include "codegen/attributes.h"
-#include "codegen/ir_queries.h"
-#include "codegen/plan/targeting.h"
+#include "codegen/ir/attributes.h"
+#include "codegen/ir/queries.h"
+#include "codegen/prepare/targeting.h"
 #include "codegen/unit/instruction_checks.h"
 #include "support/text.h"
 #include "target/intrinsic_features.h"

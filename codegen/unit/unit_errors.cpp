@@ -1,6 +1,6 @@
 #include "codegen/unit/unit_errors.h"
 
-#include "codegen/ir_queries.h"
+#include "codegen/ir/queries.h"
 #include "llvm_host/setup.h"
 #include "support/text.h"
 

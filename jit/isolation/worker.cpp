@@ -1,4 +1,5 @@
 // The worker's side.
+#include "codegen/split/make_plan.h"
 #include "jit/isolation/channel.h"
 #include "jit/isolation/protocol.h"
 #include "llvm_host/llvm_options.h"

@@ -50,7 +50,7 @@ def write(folder: Path, name: str, element: str, rows: int, width: int, arch: st
 
 def main(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    for path in (ROOT / "tests/codegen/unit/kernels").glob("*.hip"):
+    for path in (ROOT / "tests/codegen/hints/kernels").glob("*.hip"):
         emit = ROOT / "tests/data/corpus/clang/emit.sh"
         subprocess.run(["bash", emit, path, folder / f"{path.stem}.gfx942.bc"], check=True)
     for arch in ("gfx942", "gfx1100", "gfx1201"):

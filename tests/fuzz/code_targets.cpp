@@ -1,5 +1,6 @@
 #include "code_object/elf_file.h"
 #include "code_object/note.h"
+#include "codegen/split/make_plan.h"
 #include "jit/isolation/protocol.h"
 #include "support/wire.h"
 #include "tests/fuzz/targets.h"

@@ -1,1 +1,1 @@
-target_sources(wavejit_unit_tests PRIVATE accelerators_test.cpp)
+target_sources(wavejit_unit_tests PRIVATE accelerators/accelerators_test.cpp)

@@ -2,7 +2,7 @@
 // plain functions, not LLVM passes, so they may throw.
 #pragma once
 
-#include "codegen/ir_queries.h"
+#include "codegen/ir/queries.h"
 #include "runtime/cpu/plan.h"
 #include "runtime/cpu/translate.h"
 

@@ -1,4 +1,4 @@
-#include "tests/codegen/unit/fixtures.h"
+#include "tests/codegen/hints/fixtures.h"
 
 namespace wavejit::test::tuning {
 namespace {

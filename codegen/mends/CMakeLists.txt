@@ -1,0 +1,2 @@
+target_sources(wavejit_internal PRIVATE
+  buffer_accesses.cpp traps.cpp)

@@ -1,0 +1,269 @@
+#include "codegen/prepare/libraries.h"
+
+#include "codegen/ir/queries.h"
+#include "codegen/prepare/library_excerpt.h"
+#include "codegen/prepare/targeting.h"
+#include "codegen/read/parse.h"
+#include "support/files.h"
+#include "support/text.h"
+
+#include <wavejit/error.h>
+
+#include <llvm/IR/DebugInfo.h>
+#include <llvm/IR/InstrTypes.h>
+#include <llvm/Linker/Linker.h>
+
+namespace wavejit {
+namespace {
+
+using llvm::StringRef;
+
+constexpr StringRef library_mark = "wavejit-library";
+constexpr StringRef device_mark = "device";  // its value in a device library
+
+// Reserves room in the printf buffer, which starts with the bytes used and the bytes available.
+// ROCm keeps its own in the OpenCL library, which is ten times the size of the other two.
+constexpr std::string_view printf_library = R"(
+@__oclc_ABI_version = external addrspace(4) constant i32
+
+define linkonce_odr hidden ptr addrspace(1) @__printf_alloc(i32 %bytes) nounwind {
+entry:
+  %version = load i32, ptr addrspace(4) @__oclc_ABI_version
+  %old_layout = icmp ult i32 %version, 500
+  %offset = select i1 %old_layout, i64 24, i64 72
+  %hidden = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %slot = getelementptr inbounds i8, ptr addrspace(4) %hidden, i64 %offset
+  %buffer = load ptr addrspace(1), ptr addrspace(4) %slot
+  %capacity_field = getelementptr inbounds i8, ptr addrspace(1) %buffer, i64 4
+  %capacity = load i32, ptr addrspace(1) %capacity_field
+  %first = load atomic i32, ptr addrspace(1) %buffer syncscope("agent") monotonic, align 4
+  br label %measure
+measure:
+  %used = phi i32 [ %first, %entry ], [ %seen, %claim ]
+  %after = add i32 %used, %bytes
+  %end = add i32 %after, 8
+  %fits = icmp ule i32 %end, %capacity
+  br i1 %fits, label %claim, label %full
+claim:
+  %try = cmpxchg ptr addrspace(1) %buffer, i32 %used, i32 %after
+             syncscope("agent") monotonic monotonic
+  %seen = extractvalue { i32, i1 } %try, 0
+  %won = extractvalue { i32, i1 } %try, 1
+  br i1 %won, label %done, label %measure
+done:
+  %records = getelementptr inbounds i8, ptr addrspace(1) %buffer, i64 8
+  %index = zext i32 %used to i64
+  %record = getelementptr inbounds i8, ptr addrspace(1) %records, i64 %index
+  ret ptr addrspace(1) %record
+full:
+  ret ptr addrspace(1) null
+})";
+
+bool is_missing(const llvm::GlobalValue& value) {
+  return value.isDeclaration() && !value.use_empty() && !value.getName().starts_with("llvm.");
+}
+
+const llvm::GlobalValue* first_missing(const llvm::Module& module, StringRef prefix) {
+  for (const llvm::GlobalValue& value : module.global_values())
+    if (is_missing(value) && value.getName().starts_with(prefix)) return &value;
+  return nullptr;
+}
+
+bool supplies(const llvm::Module& library, const llvm::Module& module) {
+  return llvm::any_of(module.global_values(), [&](const llvm::GlobalValue& wanted) {
+    if (!is_missing(wanted)) return false;
+    const llvm::GlobalValue* offered = library.getNamedValue(wanted.getName());
+    return offered != nullptr && !offered->isDeclarationForLinker() && !offered->hasLocalLinkage();
+  });
+}
+
+/// Runs `step`, and puts the library's name into what it throws.
+template <class Step>
+auto in_library(std::string_view name, const Step& step) {
+  try {
+    return step();
+  } catch (const ParseError& error) {
+    const std::string place =
+        error.line() == 0 ? "" : formatted(":{}:{}", error.line(), error.column());
+    throw ParseError(formatted("in the library {}{}: {}", name, place, error.what()));
+  } catch (const Error& error) {
+    throw LinkError(formatted("in the library {}: {}", name, error.what()));
+  }
+}
+
+void link_needed(llvm::Module& module, std::unique_ptr<llvm::Module> library, StringRef mark,
+                 Context& context) {
+  // Its flags and version notes would reach every unit, and its unused globals the output.
+  for (llvm::NamedMDNode& list : llvm::make_early_inc_range(library->named_metadata())) {
+    if (list.getName() == "llvm.printf.fmts" && list.getNumOperands() > 0 &&
+        module.getNamedMetadata(list.getName()) != nullptr)
+      throw LinkError("its printf formats are numbered already, and clash with the module's");
+    if (list.getName() != "llvm.dbg.cu" && list.getName() != "llvm.printf.fmts")
+      list.eraseFromParent();
+  }
+  for (const StringRef list : {"llvm.used", "llvm.compiler.used"})
+    if (llvm::GlobalVariable* used = library->getNamedGlobal(list)) used->eraseFromParent();
+  if (library->getNamedMetadata("llvm.dbg.cu") != nullptr) {
+    module.setModuleFlag(llvm::Module::Warning, "Debug Info Version",
+                         std::uint32_t{llvm::DEBUG_METADATA_VERSION});
+  }
+  for (llvm::Function& function : *library)
+    if (!function.isDeclaration()) function.addFnAttr(library_mark, mark);
+  llvm::Linker::linkModules(module, std::move(library), llvm::Linker::LinkOnlyNeeded);
+  context.throw_if_failed();
+}
+
+/// The missing symbols that a device library might define.
+std::vector<std::string> wanted_symbols(const llvm::Module& module) {
+  std::vector<std::string> names;
+  for (const llvm::GlobalValue& value : module.global_values()) {
+    const StringRef name = value.getName();
+    if (is_missing(value) && !value.hasExternalWeakLinkage() && !name.starts_with("__oclc_") &&
+        (llvm::isa<llvm::Function>(value) || name.starts_with("__")))
+      names.push_back(name.str());
+  }
+  return names;
+}
+
+/// Returns whether it linked anything.
+bool link_from(llvm::Module& module, const std::string& path, StringRef bitcode, Context& context) {
+  std::vector<std::string> names = wanted_symbols(module);
+  // Bitcode holds its symbols' names as plain text, and a search costs far less than a parse.
+  if (is_readable_bitcode(bitcode) || bitcode.empty())
+    std::erase_if(names, [&](const std::string& name) { return !bitcode.contains(name); });
+  if (names.empty()) return false;
+  return in_library(path, [&] {
+    const auto excerpt = library_excerpt(bitcode, std::move(names));
+    auto library = parse_lazily(*excerpt, context);
+    if (!supplies(*library, module)) return false;
+    link_needed(module, std::move(library), device_mark, context);
+    return true;
+  });
+}
+
+void require_library(const llvm::Module& module, StringRef prefix, std::string_view file,
+                     std::string_view places) {
+  const llvm::GlobalValue* wanted = first_missing(module, prefix);
+  if (wanted == nullptr) return;
+  throw LinkError(formatted("{} needs {} from the ROCm device libraries, which is not in {}. "
+                            "Install them, or name their folder in WAVEJIT_DEVICE_LIBS.",
+                            in_quotes(wanted->getName()), file, places),
+                  kernel_name_for(*wanted));
+}
+
+}  // namespace
+
+bool is_readable(const DeviceLibrarySet& set) {
+  return is_readable_bitcode(set.ocml) && is_readable_bitcode(set.ockl);
+}
+
+bool knows(const DeviceLibrarySet& set, std::string_view processor) {
+  return set.processors.empty() || llvm::is_contained(set.processors, processor);
+}
+
+const DeviceLibrarySet* choose_set(const DeviceLibraries& libraries, std::string_view processor) {
+  if (libraries.sets.size() == 1) return &libraries.sets.front();
+  for (const DeviceLibrarySet& set : libraries.sets)
+    if (knows(set, processor) && is_readable(set)) return &set;
+  // No set knows so new a GPU, and the one that knows the most is the newest.
+  const DeviceLibrarySet* newest = nullptr;
+  for (const DeviceLibrarySet& set : libraries.sets)
+    if (is_readable(set) &&
+        (newest == nullptr || set.processors.size() > newest->processors.size()))
+      newest = &set;
+  return newest;
+}
+
+bool is_library_code(const llvm::Function& function) {
+  return function.hasFnAttribute(library_mark);
+}
+
+bool is_device_library_code(const llvm::Function& function) {
+  return function.getFnAttribute(library_mark).getValueAsString() == device_mark;
+}
+
+void link_user_libraries(llvm::Module& module, const TargetId& target, const PlanOptions& options,
+                         Context& context) {
+  const PlanOptions library_options{{.retarget = options.retarget,
+                                     .code_object_version = abi_version(module) / 100,
+                                     .wave_size = options.wave_size,
+                                     .features = options.features}};
+  const auto load = [&](const Library& source) {
+    return in_library(source.name, [&] {
+      auto library = parse_module(source.ir, context);
+      apply_target(*library, target, library_options);
+      return library;
+    });
+  };
+  std::vector<std::unique_ptr<llvm::Module>> libraries;
+  libraries.reserve(options.link.size());
+  for (const Library& source : options.link) libraries.push_back(load(source));
+
+  // All libraries become one first, so that each has a single copy of its private state however
+  // they call each other. As with archives, the first definition of a name wins.
+  std::unique_ptr<llvm::Module> joined;
+  for (auto [source, library] : llvm::zip(options.link, libraries)) {
+    if (llvm::NamedMDNode* flags = library->getModuleFlagsMetadata()) flags->eraseFromParent();
+    for (llvm::GlobalObject& object : library->global_objects()) {
+      object.setComdat(nullptr);
+      // Linking drops a linkonce definition that nothing uses yet.
+      if (object.hasLinkOnceLinkage()) object.setLinkage(llvm::GlobalValue::WeakODRLinkage);
+      const llvm::GlobalValue* earlier = joined ? joined->getNamedValue(object.getName()) : nullptr;
+      if (earlier != nullptr && !earlier->isDeclaration() && !object.isDeclaration() &&
+          object.hasExternalLinkage())
+        object.setLinkage(llvm::GlobalValue::WeakAnyLinkage);
+    }
+    if (!joined) {
+      joined = std::move(library);
+      continue;
+    }
+    llvm::Linker::linkModules(*joined, std::move(library));
+    in_library(source.name, [&] { context.throw_if_failed(); });
+  }
+  if (joined && supplies(*joined, module))
+    in_library(options.link.front().name,
+               [&] { link_needed(module, std::move(joined), "", context); });
+}
+
+bool link_device_libraries(llvm::Module& module, const TargetId& target,
+                           const DeviceLibraries& libraries, Context& context) {
+  if (wanted_symbols(module).empty()) return false;
+  const DeviceLibrarySet none{.folder = libraries.searched};
+  const DeviceLibrarySet* chosen = choose_set(libraries, target.processor);
+  const DeviceLibrarySet& set = chosen != nullptr ? *chosen : none;
+
+  std::optional<std::string> opencl;
+  const auto link_opencl = [&] {
+    const std::string path = set.folder + "/opencl.bc";
+    if (chosen == nullptr || wanted_symbols(module).empty()) return false;
+    if (std::error_code error; !opencl)
+      opencl = std::filesystem::exists(path, error) ? read_file(path) : "";
+    return link_from(module, path, *opencl, context);
+  };
+  // Each calls the others.
+  bool used_opencl = false;
+  for (bool linked = true; linked;) {
+    if (first_missing(module, "__printf_alloc") != nullptr)
+      link_needed(module, parse_module(printf_library, context), device_mark, context);
+    linked = link_from(module, set.folder + "/ocml.bc", set.ocml, context) ||
+             link_from(module, set.folder + "/ockl.bc", set.ockl, context);
+    if (!linked && link_opencl()) linked = used_opencl = true;
+  }
+  if (set.ocml.empty()) require_library(module, "__ocml_", "ocml.bc", set.folder);
+  if (set.ockl.empty()) require_library(module, "__ockl_", "ockl.bc", set.folder);
+
+  // Library code names features that it uses only behind a test of the controls.
+  for (llvm::Function& function : llvm::make_filter_range(module, is_device_library_code)) {
+    function.addFnAttr("target-cpu", target.processor);
+    function.addFnAttr("target-features", target.features());
+    function.setLinkage(llvm::GlobalValue::InternalLinkage);
+    // The frontend could only guess at it.
+    for (llvm::User* user : function.users())
+      if (auto* call = llvm::dyn_cast<llvm::CallBase>(user);
+          call != nullptr && call->getCalledOperand() == &function)
+        call->setCallingConv(function.getCallingConv());
+  }
+  return used_opencl;
+}
+
+}  // namespace wavejit
