@@ -14,11 +14,12 @@ endif()
 
 # build/python holds an importable package, made of links to the sources.
 set(package "${PROJECT_BINARY_DIR}/python/wavejit")
-file(MAKE_DIRECTORY "${package}/triton")
 set(folder "${CMAKE_CURRENT_SOURCE_DIR}/wavejit")
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${folder}"
   wavejit/*.py wavejit/*.pyi wavejit/py.typed)
 foreach(source IN LISTS sources)
+  cmake_path(GET source PARENT_PATH parent)
+  file(MAKE_DIRECTORY "${package}/${parent}")
   file(CREATE_LINK "${folder}/${source}" "${package}/${source}" SYMBOLIC)
 endforeach()
 

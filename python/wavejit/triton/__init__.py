@@ -4,9 +4,9 @@
 NumPy arrays. `enable()` makes Triton compile its LLVM IR with wavejit.
 """
 
-from ._driver import use_cpu
-from ._hook import code_object, disable, enable
-from ._respell import respell
-from ._run import reinterpret, run
+from .backend._hook import code_object, disable, enable
+from .backend._respell import respell
+from .cpu._driver import use_cpu
+from .cpu._run import reinterpret, run
 
 __all__ = ["code_object", "disable", "enable", "reinterpret", "respell", "run", "use_cpu"]

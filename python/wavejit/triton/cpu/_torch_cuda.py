@@ -11,8 +11,8 @@ from typing import Any, NoReturn
 
 import torch
 
-from .. import _torch
-from .._errors import DeviceError
+from ... import _torch
+from ..._errors import DeviceError
 from ._gpu import Gpu
 from ._tensors import means_gpu, redirect_tensors
 

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any, TypeAlias
 
-from .._errors import KernelError
-from ._autotune import DROPPED, Sweep, Timings, usable_threads
+from ..._errors import KernelError
+from ..backend._autotune import DROPPED, Sweep, Timings, usable_threads
 
 Named: TypeAlias = list[tuple[str, Any]]
 Trial: TypeAlias = Callable[[Callable[[], None], Named], None]

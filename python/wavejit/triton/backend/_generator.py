@@ -8,12 +8,12 @@ import threading
 import warnings
 from typing import Any
 
-from .._code import CodeObject
-from .._compiler import Compiler
-from .._errors import CompileError, LimitError, LinkError, ParseError, SpillError, WorkerError
-from .._options import CompileOptions, lay_out
+from ..._code import CodeObject
+from ..._compiler import Compiler
+from ..._errors import CompileError, LimitError, LinkError, ParseError, SpillError, WorkerError
+from ..._options import CompileOptions, lay_out
+from .._release import import_triton, is_before
 from ._accumulators import reject_oversized_accumulators
-from ._release import import_triton, is_before
 
 EMPTY_KERNEL = "define amdgpu_kernel void @empty() { ret void }"
 

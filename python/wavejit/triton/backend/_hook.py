@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from .._code import CodeObject
-from .._compiler import Compiler
-from .._errors import OptionError, expect
-from .._options import CompileOptions
+from ..._code import CodeObject
+from ..._compiler import Compiler
+from ..._errors import OptionError, expect
+from ..._options import CompileOptions
+from .._release import import_triton, is_before
 from . import _autotune
 from ._generator import Generator
-from ._release import import_triton, is_before
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

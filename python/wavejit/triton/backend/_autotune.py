@@ -10,10 +10,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
-from .._compiler import Compiler
-from .._device import Device
-from .._errors import SpillError
-from ._release import import_triton
+from ..._compiler import Compiler
+from ..._device import Device
+from ..._errors import SpillError
+from .._release import import_triton
 
 Timings: TypeAlias = list[float]
 DROPPED: Timings = [math.inf] * 3

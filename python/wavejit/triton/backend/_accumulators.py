@@ -7,8 +7,8 @@ import math
 import re
 from typing import Any
 
-from .._errors import SpillError
-from .._reports import KernelInfo
+from ..._errors import SpillError
+from ..._reports import KernelInfo
 
 _CARRIED = re.compile(r"scf\.for .*\) -> \((.*)\)")
 _ACCUMULATOR = re.compile(r"tensor<((?:\d+x)+)[fi]32, #mma")

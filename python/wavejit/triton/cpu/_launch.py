@@ -11,12 +11,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from .._compiler import Compiler
-from .._device import Buffer, Device
-from .._errors import KernelError, LaunchError, ParseError
-from .._jit import Dim3, Jit, Kernel
-from .._options import CompileOptions
-from ._release import import_triton
+from ..._compiler import Compiler
+from ..._device import Buffer, Device
+from ..._errors import KernelError, LaunchError, ParseError
+from ..._jit import Dim3, Jit, Kernel
+from ..._options import CompileOptions
+from .._release import import_triton
 
 
 @dataclass(frozen=True)

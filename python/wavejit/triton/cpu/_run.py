@@ -7,13 +7,13 @@ from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
-from .._compiler import Compiler
-from .._errors import CompileError, LaunchError, OptionError
-from .._jit import Dim3, Kernel
-from ._generator import settings_for
+from ..._compiler import Compiler
+from ..._errors import CompileError, LaunchError, OptionError
+from ..._jit import Dim3, Kernel
+from .._release import import_triton
+from ..backend._generator import settings_for
 from ._gpu import wave_size
 from ._launch import Checks, extent, flatten, launch, load
-from ._release import import_triton
 
 _MOST_KERNELS_KEPT = 256
 

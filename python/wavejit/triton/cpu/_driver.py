@@ -8,16 +8,17 @@ import importlib.util
 import threading
 from typing import Any
 
-from .._code import CodeObject
-from .._compiler import Compiler
-from .._errors import CompileError, OptionError, expect
-from .._jit import Kernel
-from . import _autotune, _trials
-from ._generator import EMPTY_KERNEL, Generator
+from ..._code import CodeObject
+from ..._compiler import Compiler
+from ..._errors import CompileError, OptionError, expect
+from ..._jit import Kernel
+from .._release import import_triton
+from ..backend import _autotune
+from ..backend._generator import EMPTY_KERNEL, Generator
+from ..backend._hook import enabled_generator
+from . import _trials
 from ._gpu import Gpu, wave_size
-from ._hook import enabled_generator
 from ._launch import Checks, device_for, flatten, launch, load
-from ._release import import_triton
 
 _IR = "wavejit_ir"  # in a kernel's metadata, which Triton caches whatever else it leaves out
 

@@ -1,6 +1,6 @@
 """The text of a newer LLVM, as LLVM 22 spells it."""
 
-from .. import _core
+from ... import _core
 
 
 def respell(ir: str, *, fuse: bool = False) -> str:

@@ -1,0 +1,1 @@
+"""Triton's compile hooks and autotuning sweeps, on wavejit."""

@@ -1,0 +1,1 @@
+"""Runs Triton programs with no GPU: the driver, tensors and launches."""
