@@ -18,7 +18,7 @@ include(cmake/Precompile.cmake)
 include(cmake/Library.cmake)
 include(cmake/Bolt.cmake)
 
-foreach(part support llvm_host target code_object codegen runtime jit c_api)
+foreach(part support llvm_host target code_object codegen runtime emulator jit c_api)
   add_subdirectory(${part})
 endforeach()
 

@@ -17,7 +17,7 @@ function(wavejit_precompile_all)
   set(standard algorithm chrono condition_variable filesystem functional map memory mutex optional
                string thread unordered_map vector)
   # UBSan reads a signature in front of each function called, and generated kernels have none.
-  set_property(SOURCE "${PROJECT_SOURCE_DIR}/runtime/cpu/run/workgroup.cpp"
+  set_property(SOURCE "${PROJECT_SOURCE_DIR}/emulator/lanes/workgroup.cpp"
                TARGET_DIRECTORY wavejit_internal APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=function)
   wavejit_precompile(wavejit_internal ${standard} llvm/IR/Instructions.h llvm/IR/Module.h)
   wavejit_precompile(wavejit_api_tests ${standard} gmock/gmock.h)

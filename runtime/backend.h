@@ -132,7 +132,7 @@ public:
 };
 
 /// Uses the options' `arch`, `check`, `races`, `run_optimized` and `print`. Defined in
-/// `runtime/cpu`.
+/// `emulator/`.
 std::unique_ptr<Device> open_cpu_device(const DeviceOptions& options, const Log& log);
 
 }  // namespace wavejit::backend

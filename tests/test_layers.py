@@ -17,6 +17,12 @@ LAYERS = [
     "codegen/unit",
     "codegen/link",
     "runtime",
+    "emulator/ops",
+    "emulator/check",
+    "emulator/run",
+    "emulator/lanes",
+    "emulator/lower",
+    "emulator",
     "jit",
 ]
 BINDINGS = ["c_api", "python", "tools"]

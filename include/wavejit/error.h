@@ -27,6 +27,25 @@ enum class ErrorKind {
   kernel,     ///< A kernel trapped, or the checking mode found a bug in it.
 };
 
+/// Why an emulated device stopped a kernel.
+enum class FindingKind {
+  none,  ///< A GPU reported the fault.
+  out_of_bounds,
+  read_only,
+  bad_free,
+  stack_overflow,
+  wild_call,
+  trap,
+  unreachable,
+  lds_race,
+  global_race,
+  uninitialised_lds,
+  divergent_barrier,
+  deadlock,
+  partial_wave,  ///< An instruction that needs a whole wave ran with fewer lanes.
+  unsupported,   ///< The device cannot do what the kernel asked for.
+};
+
 /// The base of everything that wavejit throws. `what()` gives kernel, cause and remedy.
 class WAVEJIT_API Error : public std::runtime_error {
 public:

@@ -1,4 +1,3 @@
-add_subdirectory(cpu)
 add_subdirectory(recording)
 
 add_library(wavejit_runtime_fixture OBJECT fixture.cpp)

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "emulator/lanes/plan.h"
+#include "emulator/run/launch.h"
+#include "emulator/run/printer.h"
+
+namespace wavejit::emulator {
+
+/// The bytes of a `Group` with the kernel's arguments after it.
+std::size_t group_bytes(const KernelPlan& plan);
+
+/// Makes one at `memory`. The members that point to LDS, stacks or spare memory are left null.
+Group& make_group(std::byte* memory, const Launch& launch, const KernelPlan& plan,
+                  const Printer& printer);
+
+}  // namespace wavejit::emulator

@@ -1,0 +1,31 @@
+// From AMDGPU IR to host code. These run LLVM, so call them inside `Program::cached`.
+#pragma once
+
+#include "emulator/lanes/plan.h"
+
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace wavejit::emulator {
+
+struct TranslateOptions {
+  std::string arch;  ///< A target id.
+  bool check = false;
+  bool races = false;
+  std::set<std::string> kernels;     ///< Those that may be launched.
+  std::vector<std::string> globals;  ///< Those that the host may look up.
+};
+
+/// Throws `CompileError`, naming whatever the CPU device cannot run.
+ModulePlan translate(std::string_view bitcode, const TranslateOptions& options);
+
+/// The globals and the functions whose address is taken, which all kernels link to.
+HostObject compile_shared_code(const ModulePlan& plan);
+HostObject compile_kernel(const ModulePlan& plan, const KernelPlan& kernel, bool check);
+
+/// The processor and features that host code is made for.
+const std::string& host_description();
+
+}  // namespace wavejit::emulator

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "emulator/run/host.h"
+#include "runtime/backend.h"
+
+namespace wavejit::emulator {
+
+/// All of an emulated device but its modules. It finishes each piece of work before it returns.
+class Device : public backend::Device {
+public:
+  Device(DeviceKind kind, std::string name, const DeviceOptions& options);
+
+  [[nodiscard]] DeviceInfo info() const override { return info_; }
+
+  void* allocate(std::size_t size) override;
+  void release(void* data, std::size_t) noexcept override { host_.allocations.release(data); }
+  void* allocate_pinned(std::size_t size) override { return allocate(size); }
+  void release_pinned(void* data) noexcept override { release(data, 0); }
+
+  backend::Stream& default_stream() override { return *stream_; }
+  std::unique_ptr<backend::Stream> create_stream() override;
+  void synchronize() override {}
+
+protected:
+  Host& host() { return host_; }
+
+private:
+  Host host_;
+  DeviceInfo info_;
+  std::unique_ptr<backend::Stream> stream_;
+};
+
+}  // namespace wavejit::emulator

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "emulator/check/allocations.h"
+
+#include <atomic>
+#include <functional>
+#include <mutex>
+#include <string_view>
+
+namespace wavejit::emulator {
+
+/// What all the modules of one device share.
+struct Host {
+  bool check = false;
+  bool races = false;
+  unsigned threads = 1;
+  Allocations allocations{};
+  std::atomic<std::uint64_t> launches{0};
+  std::function<void(std::string_view)> print{};
+  std::mutex printing{};
+};
+
+}  // namespace wavejit::emulator

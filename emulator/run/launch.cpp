@@ -1,0 +1,128 @@
+#include "emulator/run/launch.h"
+
+#include "emulator/run/threads.h"
+#include "support/text.h"
+
+#include <wavejit/error.h>
+
+#include <algorithm>
+#include <cfenv>
+#include <thread>
+
+namespace wavejit::emulator {
+namespace {
+
+constexpr std::chrono::milliseconds patience{2};
+
+/// The caller may have changed its rounding, or be flushing denormals.
+class DefaultFloatEnvironment {
+public:
+  DefaultFloatEnvironment() {
+    std::fegetenv(&saved_);
+    std::fesetenv(FE_DFL_ENV);
+  }
+  DefaultFloatEnvironment(const DefaultFloatEnvironment&) = delete;
+  DefaultFloatEnvironment& operator=(const DefaultFloatEnvironment&) = delete;
+  ~DefaultFloatEnvironment() { std::fesetenv(&saved_); }
+
+private:
+  std::fenv_t saved_{};
+};
+
+}  // namespace
+
+Launch::Launch(Host& host, const KernelFacts& kernel, const backend::Dispatch& dispatch)
+    : host(host), kernel(kernel), dispatch(dispatch), id(host.launches++),
+      shadow(host.races ? std::make_unique<GlobalShadow>() : nullptr) {
+  const auto [x, y, z] = dispatch.grid;
+  if (__builtin_mul_overflow(std::uint64_t{x} * y, z, &workgroups_) || workgroups_ > INT64_MAX)
+    throw LaunchError(formatted("kernel {}: the CPU device cannot run 2^63 workgroups or more",
+                                in_quotes(kernel.info.name)),
+                      kernel.info.name);
+  grid_barrier.workgroups = workgroups_;
+  batch_ = std::max<std::uint64_t>(workgroups_ / host.threads / 64, 1);
+}
+
+void Launch::run(const std::function<std::unique_ptr<WorkgroupRunner>()>& make_runner) {
+  Job job([&] { work(make_runner); });
+  job_ = &job;
+  std::uint64_t threads = std::min<std::uint64_t>(shadow ? 1 : host.threads, workgroups_);
+  if (dispatch.cooperative && kernel.polls) threads = workgroups_;
+  job.run(threads - 1);
+  if (error_) std::rethrow_exception(error_);
+}
+
+void Launch::work(const std::function<std::unique_ptr<WorkgroupRunner>()>& make_runner) noexcept {
+  // Workgroups that may wait for each other must not queue behind one another on a thread.
+  const std::uint64_t batch = kernel.polls ? 1 : batch_;
+  std::uint64_t first = next_.fetch_add(batch);
+  if (first >= workgroups_) return;
+  try {
+    const DefaultFloatEnvironment environment;
+    const auto turn = shadow ? std::unique_lock(turn_) : std::unique_lock<std::mutex>();
+    const std::unique_ptr<WorkgroupRunner> runner = make_runner();
+    for (; first < workgroups_ && !failed_before(first); first = next_.fetch_add(batch))
+      runner->run(first, std::min(first + batch, workgroups_));
+  } catch (...) {
+    fail(first, std::current_exception());
+  }
+}
+
+std::vector<Region> Launch::shared_memory() const {
+  std::vector<Region> regions = kernel.globals;
+  regions.push_back(region_of(&grid_barrier, sizeof grid_barrier, "the grid's barrier"));
+  return regions;
+}
+
+std::array<std::uint32_t, 3> Launch::workgroup_id(std::uint64_t index) const {
+  const auto [columns, rows, layers] = dispatch.grid;
+  return {static_cast<std::uint32_t>(index % columns),
+          static_cast<std::uint32_t>(index / columns % rows),
+          static_cast<std::uint32_t>(index / columns / rows)};
+}
+
+void Launch::fail(std::uint64_t workgroup, const Finding& finding) {
+  const auto [x, y, z] = workgroup_id(workgroup);
+  std::string text =
+      formatted("kernel {}, workgroup ({}, {}, {})", in_quotes(kernel.info.name), x, y, z);
+  if (const std::uint32_t item = finding.item; item != Finding::no_item) {
+    const auto [width, height, depth] = dispatch.block;
+    const unsigned wave_size = kernel.info.wave_size;
+    text += formatted(", wave {}, lane {}, work-item ({}, {}, {})", item / wave_size,
+                      item % wave_size, item % width, item / width % height, item / width / height);
+  }
+  if (const std::string place = kernel.places(finding.place); !place.empty())
+    text += ", at " + place;
+  fail(workgroup,
+       std::make_exception_ptr(KernelError(text + ": " + finding.text, kernel.info.name)));
+}
+
+void Launch::fail(std::uint64_t workgroup, std::exception_ptr error) {
+  const std::scoped_lock lock(mutex_);
+  if (workgroup >= first_failed_) return;
+  first_failed_ = workgroup;
+  error_ = std::move(error);
+}
+
+void Launch::stalled() {
+  if (shadow) {
+    turn_.unlock();
+    std::this_thread::sleep_for(std::chrono::microseconds(20));  // or it would take the turn back
+    turn_.lock();
+  }
+  std::this_thread::yield();
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  const std::uint64_t next = next_;
+  if (!lock || next >= workgroups_ || extra_threads_ >= most_extra_threads) return;
+  const auto now = std::chrono::steady_clock::now();
+  if (next == next_at_stall_ && now - stalled_since_ < patience) return;
+  if (next == next_at_stall_) {
+    const unsigned more = std::max(extra_threads_, 1U);
+    extra_threads_ += more;
+    job_->add_helpers(std::min<std::uint64_t>(more, workgroups_ - next));
+  }
+  next_at_stall_ = next;
+  stalled_since_ = now;
+}
+
+}  // namespace wavejit::emulator
