@@ -25,8 +25,7 @@ wavejit_error* wavejit_load(const wavejit_jit* jit, const void* input, size_t si
     list.expect_no_more();
     const wavejit::Jit& loader = required(jit, "jit").jit;
     return wavejit_module{
-        loader.load(bytes_at(input, size, "input"), compile_options, load_options),
-        loader.device()};
+        loader.load(bytes_at(input, size, "input"), compile_options, load_options)};
   });
 }
 
@@ -37,8 +36,7 @@ wavejit_error* wavejit_module_code(const wavejit_module* module, wavejit_code** 
 wavejit_error* wavejit_module_kernel(const wavejit_module* module, const char* name,
                                      wavejit_kernel** result) {
   return create(result, [&] {
-    return wavejit_kernel{required(module, "module").module.kernel(&required(name, "name")),
-                          module->device};
+    return wavejit_kernel{required(module, "module").module.kernel(&required(name, "name"))};
   });
 }
 

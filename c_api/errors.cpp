@@ -34,6 +34,13 @@ wavejit_error* wavejit::c_api::current_error() noexcept {
   try {
     try {
       throw;
+    } catch (const wavejit::KernelError& error) {
+      return new wavejit_error{
+          name_of(error.kind()),
+          error.what(),
+          error.kernel(),
+          std::string(to_string(error.finding())),
+          {error.finding(), error.workgroup(), error.work_item(), error.source()}};
     } catch (const wavejit::Error& error) {
       return new wavejit_error{name_of(error.kind()), error.what(), error.kernel()};
     } catch (const std::bad_alloc&) {
@@ -49,6 +56,16 @@ wavejit_error* wavejit::c_api::current_error() noexcept {
 const char* wavejit_error_kind(const wavejit_error* error) { return error->kind; }
 const char* wavejit_error_message(const wavejit_error* error) { return error->message.c_str(); }
 const char* wavejit_error_kernel(const wavejit_error* error) { return error->kernel.c_str(); }
+const char* wavejit_error_finding(const wavejit_error* error) { return error->finding.c_str(); }
+const char* wavejit_error_source(const wavejit_error* error) {
+  return error->details.source.c_str();
+}
+const uint32_t* wavejit_error_workgroup(const wavejit_error* error) {
+  return error->details.workgroup ? error->details.workgroup->data() : nullptr;
+}
+const uint32_t* wavejit_error_work_item(const wavejit_error* error) {
+  return error->details.work_item ? error->details.work_item->data() : nullptr;
+}
 void wavejit_error_free(wavejit_error* error) {
   if (error != out_of_memory()) delete error;
 }

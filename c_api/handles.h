@@ -10,6 +10,8 @@ struct wavejit_error {
   const char* kind;
   std::string message;
   std::string kernel;
+  std::string finding{};
+  wavejit::KernelError::Details details{};
 };
 
 struct wavejit_compiler {
@@ -28,12 +30,10 @@ struct wavejit_jit {
 
 struct wavejit_module {
   wavejit::Module module;
-  wavejit::Device device;
 };
 
 struct wavejit_kernel {
   wavejit::Kernel kernel;
-  wavejit::Device device;
 };
 
 struct wavejit_buffer {

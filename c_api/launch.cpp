@@ -1,4 +1,5 @@
 #include "c_api/handles.h"
+#include "support/seconds.h"
 
 using namespace wavejit::c_api;  // NOLINT(google-build-using-namespace)
 using wavejit::Argument;
@@ -37,15 +38,21 @@ wavejit::Dim3 to_size(std::span<const std::uint32_t, 3> sides) {
   return {sides[0], sides[1], sides[2]};
 }
 
-wavejit::LaunchConfig to_config(const wavejit_launch_options* given) {
-  const wavejit_launch_options& options = required(given, "options");
-  return {.grid = to_size(options.grid),
-          .block = to_size(options.block),
-          .shared_bytes = options.shared_bytes,
-          .stream =
-              options.stream != nullptr ? std::optional(options.stream->stream) : std::nullopt,
-          .cooperative = options.cooperative != 0,
-          .stack_bytes = options.stack_bytes};
+std::optional<std::chrono::milliseconds> to_time_limit(double seconds) {
+  if (seconds == 0) return {};
+  if (const auto limit = wavejit::from_seconds(seconds)) return limit;
+  throw wavejit::OptionError("time_limit must be a number of seconds, or zero for none");
+}
+
+wavejit::LaunchConfig to_config(const wavejit_launch_config* given) {
+  const wavejit_launch_config& config = required(given, "config");
+  return {.grid = to_size(config.grid),
+          .block = to_size(config.block),
+          .shared_bytes = config.shared_bytes,
+          .stream = config.stream != nullptr ? std::optional(config.stream->stream) : std::nullopt,
+          .cooperative = config.cooperative != 0,
+          .stack_bytes = config.stack_bytes,
+          .time_limit = to_time_limit(config.time_limit)};
 }
 
 }  // namespace
@@ -53,58 +60,45 @@ wavejit::LaunchConfig to_config(const wavejit_launch_options* given) {
 wavejit_error* wavejit_launch(const wavejit_kernel* kernel, const wavejit_launch_config* config,
                               const wavejit_argument* arguments, size_t count) {
   return attempt([&] {
-    const auto& [grid, block, shared_bytes, stream] = required(config, "config");
-    wavejit::LaunchConfig launch{
-        .grid = to_size(grid), .block = to_size(block), .shared_bytes = shared_bytes};
-    const wavejit::Device& device = required(kernel, "kernel").device;
-    if (stream != nullptr) launch.stream = device.adopt_stream(stream);
-    kernel->kernel.launch_with(launch, to_arguments(arguments, count));
-  });
-}
-
-wavejit_error* wavejit_launch_with(const wavejit_kernel* kernel,
-                                   const wavejit_launch_options* options,
-                                   const wavejit_argument* arguments, size_t count) {
-  return attempt([&] {
     required(kernel, "kernel")
-        .kernel.launch_with(to_config(options), to_arguments(arguments, count));
+        .kernel.launch_with(to_config(config), to_arguments(arguments, count));
   });
 }
 
 wavejit_error* wavejit_launch_packed(const wavejit_kernel* kernel,
-                                     const wavejit_launch_options* options, const void* packed,
+                                     const wavejit_launch_config* config, const void* packed,
                                      size_t size) {
   return attempt([&] {
-    required(kernel, "kernel").kernel.launch_with(to_config(options), unpack(kernel, packed, size));
+    required(kernel, "kernel").kernel.launch_with(to_config(config), unpack(kernel, packed, size));
   });
 }
 
 wavejit_error* wavejit_resident_workgroups(const wavejit_kernel* kernel,
-                                           const wavejit_launch_options* options, uint64_t* count) {
+                                           const wavejit_launch_config* config, uint64_t* count) {
   return attempt([&] {
-    const wavejit::LaunchConfig config = to_config(options);
+    const wavejit::LaunchConfig launch = to_config(config);
     required(count, "count") =
-        required(kernel, "kernel").kernel.resident_workgroups(config.block, config.shared_bytes);
+        required(kernel, "kernel").kernel.resident_workgroups(launch.block, launch.shared_bytes);
   });
 }
 
-wavejit_error* wavejit_prepare(const wavejit_kernel* kernel, const wavejit_launch_options* options,
+wavejit_error* wavejit_prepare(const wavejit_kernel* kernel, const wavejit_launch_config* config,
                                const wavejit_argument* arguments, size_t count,
                                wavejit_prepared** result) {
   return create(result, [&] {
     return wavejit_prepared{
         required(kernel, "kernel")
-            .kernel.prepare_with(to_config(options), to_arguments(arguments, count))};
+            .kernel.prepare_with(to_config(config), to_arguments(arguments, count))};
   });
 }
 
 wavejit_error* wavejit_prepare_packed(const wavejit_kernel* kernel,
-                                      const wavejit_launch_options* options, const void* packed,
+                                      const wavejit_launch_config* config, const void* packed,
                                       size_t size, wavejit_prepared** result) {
   return create(result, [&] {
     return wavejit_prepared{
         required(kernel, "kernel")
-            .kernel.prepare_with(to_config(options), unpack(kernel, packed, size))};
+            .kernel.prepare_with(to_config(config), unpack(kernel, packed, size))};
   });
 }
 

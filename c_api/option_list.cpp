@@ -1,5 +1,6 @@
 #include "c_api/option_list.h"
 
+#include "support/device_option_table.h"
 #include "support/files.h"
 #include "support/option_table.h"
 #include "support/option_text.h"

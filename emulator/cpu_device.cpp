@@ -109,6 +109,7 @@ public:
   explicit CpuDevice(const DeviceOptions& options)
       : Device(DeviceKind::cpu, "CPU", options), optimised_(options.run_optimized) {}
 
+  [[nodiscard]] bool needs_ir() const override { return true; }
   std::unique_ptr<backend::Module> load(const Program& program) override {
     return std::make_unique<Module>(host(), program, optimised_);
   }

@@ -1,4 +1,4 @@
-// What the CPU, HIP and HSA devices implement. The public handles check every request before it
+// What each kind of device implements. The public handles check every request before it
 // gets here, and keep each object's maker alive for longer than the object. Any call may come from
 // any thread. Failures are the exceptions of wavejit/error.h.
 #pragma once
@@ -65,11 +65,12 @@ struct Dispatch {
   std::uint32_t shared_bytes = 0;  ///< All dynamic LDS, that of LDS pointer arguments included.
   /// The explicit arguments, at their offsets in `KernelInfo::arguments`. Aligned to 16 bytes.
   std::span<const std::byte> arguments;
-  /// One for each pointer argument, on the CPU device. Empty for a GPU.
+  /// One for each pointer argument, on an emulated device. Empty for a GPU.
   std::span<const BufferArgument> buffers;
   bool cooperative = false;
   /// For each lane, beyond the fixed frame. Unset if the caller named none.
   std::optional<std::uint32_t> stack_bytes;
+  std::optional<std::chrono::milliseconds> time_limit;  ///< Never set for a GPU.
 };
 
 inline constexpr std::uint32_t default_stack_bytes = 4096;
@@ -111,6 +112,8 @@ class Device {
 public:
   virtual ~Device() = default;
   [[nodiscard]] virtual DeviceInfo info() const = 0;
+  /// It cannot load a code object that comes without its IR.
+  [[nodiscard]] virtual bool needs_ir() const { return false; }
 
   /// Aligned to 256 bytes. `size` is above zero.
   virtual void* allocate(std::size_t size) = 0;
@@ -121,18 +124,22 @@ public:
   virtual void* allocate_pinned(std::size_t size) = 0;
   virtual void release_pinned(void* data) noexcept = 0;
 
+  /// Kernels may use this memory of the caller's for as long as the result lives. `size` is above
+  /// zero.
+  virtual std::shared_ptr<void> adopt(void* /*data*/, std::size_t /*size*/) { return nullptr; }
+
   virtual Stream& default_stream() = 0;
   virtual std::unique_ptr<Stream> create_stream() = 0;
   /// The handle is not null. Returns null if this kind of device has no streams to adopt.
   virtual std::unique_ptr<Stream> adopt_stream(void* /*native_handle*/) { return nullptr; }
 
-  /// The code fits this device. For the CPU device, `bitcode` and `cached` are set.
+  /// The code fits this device. If it `needs_ir`, the program has it.
   virtual std::unique_ptr<Module> load(const Program& program) = 0;
   virtual void synchronize() = 0;
 };
 
-/// Uses the options' `arch`, `check`, `races`, `run_optimized` and `print`. Defined in
-/// `emulator/`.
+/// These two are defined in `emulator/`.
 std::unique_ptr<Device> open_cpu_device(const DeviceOptions& options, const Log& log);
+std::unique_ptr<Device> open_gcn_device(const DeviceOptions& options, const Log& log);
 
 }  // namespace wavejit::backend

@@ -54,6 +54,7 @@ Stream make_stream(std::shared_ptr<const DeviceState> device,
 
 std::string DeviceState::description() const {
   if (info.kind == DeviceKind::cpu) return "the CPU device";
+  if (info.kind == DeviceKind::gcn) return "the gcn device";
   return formatted("{} device {}", info.kind == DeviceKind::hip ? "HIP" : "HSA", info.ordinal);
 }
 
@@ -173,7 +174,12 @@ Buffer Device::allocate_pinned(std::size_t size) const {
 Buffer Device::adopt(void* data, std::size_t size, std::shared_ptr<void> owner) const {
   if (data == nullptr && size > 0)
     throw OptionError(formatted("cannot adopt {} bytes at a null pointer", size));
-  return Access::make_buffer(state_, data, size, std::move(owner));
+  if (size == 0) return Access::make_buffer(state_, data, size, std::move(owner));
+  // The device forgets the memory before its owner lets go of it.
+  return Access::make_buffer(
+      state_, data, size,
+      std::make_shared<std::pair<std::shared_ptr<void>, std::shared_ptr<void>>>(
+          std::move(owner), state_->backend->adopt(data, size)));
 }
 
 Stream Device::default_stream() const { return make_stream(state_, nullptr); }

@@ -131,7 +131,15 @@ backend::Stream& stream_of(const KernelState& kernel, const LaunchConfig& config
                        : kernel.device->backend->default_stream();
 }
 
-bool is_on_cpu(const KernelState& kernel) { return kernel.device->info.kind == DeviceKind::cpu; }
+bool is_on_host(const KernelState& kernel) { return kernel.device->info.host_memory; }
+
+void check_time_limit(const KernelState& kernel, std::chrono::milliseconds limit) {
+  if (limit.count() <= 0) reject(kernel, "time_limit must be above zero");
+  if (!is_on_host(kernel))
+    reject(kernel,
+           formatted("{} cannot stop a kernel, so it takes no time_limit. An emulated device does.",
+                     kernel.device->description()));
+}
 
 /// The result points into `block` and `buffers`.
 backend::Dispatch make_dispatch(const KernelState& kernel, const LaunchConfig& config,
@@ -141,7 +149,9 @@ backend::Dispatch make_dispatch(const KernelState& kernel, const LaunchConfig& c
                              .block = checked_extent(kernel, "block", config.block),
                              .arguments = block,
                              .cooperative = config.cooperative,
-                             .stack_bytes = checked_stack(kernel, config.stack_bytes)};
+                             .stack_bytes = checked_stack(kernel, config.stack_bytes),
+                             .time_limit = config.time_limit};
+  if (config.time_limit) check_time_limit(kernel, *config.time_limit);
   check_shape(kernel, config, dispatch.grid, dispatch.block);
   kernel.packer.pack(arguments, block);
   check_specialisation(kernel, arguments, block);
@@ -154,7 +164,7 @@ backend::Dispatch make_dispatch(const KernelState& kernel, const LaunchConfig& c
   kernel.backend->check(dispatch);
   if (config.cooperative) check_resident(kernel, config, dispatch);
 
-  if (is_on_cpu(kernel)) {
+  if (is_on_host(kernel)) {
     buffers.clear();
     for (std::size_t index = 0; index < arguments.size(); ++index)
       if (const auto memory = kernel.packer.memory_of(index, arguments[index]))
@@ -209,7 +219,7 @@ struct detail::PreparedState {
     const backend::Dispatch next =
         make_dispatch(*kernel, config, arguments, spare.block, spare.buffers);
     for (std::size_t index = 0; index < arguments.size(); ++index)
-      if (!is_on_cpu(*kernel) && kernel->packer.is_host_memory(index, arguments[index]))
+      if (!is_on_host(*kernel) && kernel->packer.is_host_memory(index, arguments[index]))
         kernel->packer.reject(index, "is host memory, which a prepared launch on a GPU cannot "
                                      "use. Pass a Buffer, from Device::upload.");
     dispatch = next;
@@ -229,8 +239,8 @@ void Kernel::launch_with(const LaunchConfig& config, std::span<const Argument> a
   std::vector<backend::BufferArgument> buffers;
   const backend::Dispatch dispatch = make_dispatch(kernel, config, arguments, block, buffers);
   backend::Stream& stream = stream_of(kernel, config);
-  if (!is_on_cpu(kernel)) buffers = host_memory_in(kernel, arguments);
-  if (is_on_cpu(kernel) || buffers.empty())
+  if (!is_on_host(kernel)) buffers = host_memory_in(kernel, arguments);
+  if (is_on_host(kernel) || buffers.empty())
     kernel.backend->launch(dispatch, stream);
   else
     launch_staged(kernel, dispatch, block, stream, buffers);

@@ -32,10 +32,12 @@ LaunchLimits limits_of(const DeviceInfo& device, const CodeObject& code, const K
   return limits;
 }
 
-[[noreturn]] void reject_saved_code() {
-  throw DeviceError(
-      "the CPU device runs LLVM IR, and cannot load a saved code object, a bundle or GCN. "
-      "Give it the IR, or use a GPU.");
+[[noreturn]] void reject_saved_code(const DeviceState& device) {
+  throw DeviceError(formatted("{} runs LLVM IR, and cannot load a saved code object, a bundle or "
+                              "GCN. Give it the IR, or use {}.",
+                              device.info.kind == DeviceKind::cpu ? device.description() : "verify",
+                              device.info.kind == DeviceKind::cpu ? "the gcn device or a GPU"
+                                                                  : "the gcn device alone"));
 }
 
 }  // namespace
@@ -43,13 +45,13 @@ LaunchLimits limits_of(const DeviceInfo& device, const CodeObject& code, const K
 LoadedCode::LoadedCode(std::shared_ptr<const DeviceState> device, Program program)
     : device_(std::move(device)), program_(std::move(program)) {
   const DeviceInfo& info = device_->info;
-  if (info.kind == DeviceKind::cpu) {
-    if (!program_.bitcode) reject_saved_code();
+  if (device_->backend->needs_ir()) {
+    if (!program_.bitcode) reject_saved_code(*device_);
   } else {
-    if (!target_fits(code().arch(), info.arch))
+    if (!info.arch.empty() && !target_fits(code().arch(), info.arch))
       throw DeviceError(formatted("code for {} cannot run on {}, which is {}", code().arch(),
                                   device_->description(), info.arch));
-    program_ = {code()};  // a GPU has no use for the IR or the compiler that the rest holds
+    program_ = {code()};  // it has no use for the IR or the compiler that the rest holds
   }
   backend_ = device_->backend->load(program_);
 }
@@ -159,8 +161,8 @@ Module load_lazy_module(const Device& device, LazySource source) {
 Module Device::load(const CodeObject& code) const { return detail::load_module(*this, {code}); }
 
 Module Device::load(const Bundle& bundle) const {
-  if (info().kind == DeviceKind::cpu) detail::reject_saved_code();
-  return load(bundle.select(info().arch));
+  if (state_->backend->needs_ir()) detail::reject_saved_code(*state_);
+  return load(info().arch.empty() ? bundle.entries().front() : bundle.select(info().arch));
 }
 
 Kernel Module::kernel(std::string_view name) const {

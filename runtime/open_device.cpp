@@ -2,6 +2,7 @@
 
 #include "runtime/runtime_search.h"
 #include "runtime/state.h"
+#include "support/device_option_table.h"
 #include "support/setting.h"
 #include "support/text.h"
 
@@ -11,15 +12,28 @@ namespace wavejit {
 
 namespace {
 
-/// Unset if any kind will do.
+bool is_emulated(std::optional<DeviceKind> kind) {
+  return kind == DeviceKind::cpu || kind == DeviceKind::gcn;
+}
+
+/// The kind that is named, or that an option implies. Unset if any kind will do.
 std::optional<DeviceKind> required_kind(const DeviceOptions& options) {
-  const std::optional<DeviceKind> kind = setting(options, &DeviceOptions::kind).value;
-  if (!options.check && !options.races && !options.run_optimized) return kind;
-  if (kind && kind != DeviceKind::cpu)
-    throw OptionError(formatted(
-        "{} needs the CPU device, but the {} device was asked for",
-        options.run_optimized ? "running optimised IR" : "the checking mode", to_string(*kind)));
-  return DeviceKind::cpu;
+  std::optional<DeviceKind> kind = setting(options, &DeviceOptions::kind).value;
+  const auto imply = [&](bool is_set, std::string_view option, DeviceKind needed) {
+    if (!is_set) return;
+    if (kind && kind != needed)
+      throw OptionError(formatted("{} needs the {} device, but the {} device was asked for", option,
+                                  needed == DeviceKind::cpu ? "CPU" : "gcn", to_string(*kind)));
+    kind = needed;
+  };
+  if (options.races && options.check == false)
+    throw OptionError("races is one of the checks, but check turns all of them off");
+  imply(options.verify, "verify", DeviceKind::gcn);
+  imply(options.rough, "rough", DeviceKind::gcn);
+  imply(options.run_optimized && !options.verify, "running optimised IR", DeviceKind::cpu);
+  imply((options.check == true || options.races) && !is_emulated(kind), "the checking mode",
+        DeviceKind::cpu);
+  return kind;
 }
 
 /// The first kind that has a GPU, or else the reasons of all.
@@ -37,7 +51,7 @@ RuntimeSearch find_gpus(const DeviceOptions& options, std::optional<DeviceKind> 
 std::unique_ptr<backend::Device> open_backend(const DeviceOptions& options, const Log& log,
                                               std::string& fallback_reason) {
   const std::optional<DeviceKind> kind = required_kind(options);
-  if (kind != DeviceKind::cpu) {
+  if (!is_emulated(kind)) {
     const RuntimeSearch search = find_gpus(options, kind);
     if (search.runtime) {
       const unsigned count = search.runtime->device_count();
@@ -51,7 +65,8 @@ std::unique_ptr<backend::Device> open_backend(const DeviceOptions& options, cons
              search.why_no_device);
   }
   if (options.ordinal != 0)
-    throw DeviceError(formatted("the CPU device has only ordinal 0, not {}", options.ordinal));
+    throw DeviceError(formatted("an emulated device has only ordinal 0, not {}", options.ordinal));
+  if (kind == DeviceKind::gcn) return backend::open_gcn_device(options, log);
   return backend::open_cpu_device(options, log);
 }
 
@@ -62,6 +77,7 @@ std::string_view to_string(DeviceKind kind) {
   case DeviceKind::cpu: return "cpu";
   case DeviceKind::hip: return "hip";
   case DeviceKind::hsa: return "hsa";
+  case DeviceKind::gcn: return "gcn";
   }
   return "unknown";
 }
@@ -79,7 +95,7 @@ Device::Device(const DeviceOptions& options) {
 
 unsigned Device::count(const DeviceOptions& options) {
   const std::optional<DeviceKind> kind = required_kind(options);
-  if (kind == DeviceKind::cpu) return 1;
+  if (is_emulated(kind)) return 1;
   const RuntimeSearch search = find_gpus(options, kind);
   if (search.runtime) return search.runtime->device_count();
   return kind ? 0 : 1;

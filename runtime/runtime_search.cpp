@@ -1,6 +1,7 @@
 #include "runtime/runtime_search.h"
 
 #include "runtime/rocm_search.h"
+#include "support/device_option_table.h"
 #include "support/setting.h"
 #include "support/text.h"
 

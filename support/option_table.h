@@ -1,10 +1,11 @@
-// Every option, once. The command, the C API, Python, the cache keys, the workers and the
-// reproducer walk these tables, and tests/support/test_option_table.py holds the manual to them.
+// Every option of a compile, once. The command, the C API, Python, the cache keys, the workers and
+// the reproducer walk these tables, and tests/support/test_option_table.py holds the manual to
+// them.
 #pragma once
 
 #include "support/option.h"
 
-#include <wavejit/jit.h>
+#include <wavejit/compiler.h>
 
 namespace wavejit {
 
@@ -95,32 +96,6 @@ inline constexpr auto option_table<CompilerOptions> = std::tuple{
            .variable = "WAVEJIT_TRACE", .flag = no_flag}},
     Option{&CompilerOptions::log, {.name = "log", .value = "trace|debug|info|warn|error|off",
            .help = "The least level to log", .variable = "WAVEJIT_LOG", .flag = no_flag}},
-};
-
-template <>
-inline constexpr auto option_table<DeviceOptions> = std::tuple{
-    Option{&DeviceOptions::kind, {.name = "device", .value = "cpu|hip|hsa",
-           .help = "Default: a GPU if there is one, else the CPU", .variable = "WAVEJIT_DEVICE"}},
-    Option{&DeviceOptions::ordinal, {.name = "ordinal", .value = "N",
-           .help = "Which GPU, counted from 0", .most = 1023}},
-    Option{&DeviceOptions::arch, {.name = "arch", .value = "TARGET_ID",
-           .help = "The GPU that the CPU device stands in for", .flag = no_flag}},
-    Option{&DeviceOptions::check, {.name = "check",
-           .help = "Look for bugs in the kernel, on the CPU device"}},
-    Option{&DeviceOptions::races, {.name = "races",
-           .help = "--check, which also looks for races on global memory"}},
-    Option{&DeviceOptions::run_optimized, {.name = "run_optimized",
-           .help = "Run the IR from after the optimiser, on the CPU device"}},
-    Option{&DeviceOptions::hip_library, {.name = "hip_library", .help = "HIP's shared library",
-           .variable = "WAVEJIT_HIP_LIBRARY", .flag = no_flag}},
-    Option{&DeviceOptions::hsa_library, {.name = "hsa_library", .help = "ROCr's shared library",
-           .variable = "WAVEJIT_HSA_LIBRARY", .flag = no_flag}},
-};
-
-template <>
-inline constexpr auto option_table<LoadOptions> = std::tuple{
-    Option{&LoadOptions::lazy, {.name = "lazy",
-           .help = "Compile a kernel when it is first asked for", .flag = no_flag}},
 };
 // clang-format on
 

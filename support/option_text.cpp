@@ -1,5 +1,7 @@
 #include "support/option_text.h"
 
+#include "support/seconds.h"
+
 #include <algorithm>
 #include <cctype>
 #include <charconv>
@@ -88,9 +90,9 @@ void from_text(const OptionRow& row, std::string_view text, std::uint64_t& value
 
 void from_text(const OptionRow& /*row*/, std::string_view text, std::chrono::milliseconds& value) {
   double seconds = 0;
-  if (!take(text, seconds) || !text.empty() || !(seconds > 0 && seconds <= 1e9))
+  if (!take(text, seconds) || !text.empty() || !from_seconds(seconds))
     throw BadValue("a number of seconds above zero");
-  value = std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(seconds));
+  value = *from_seconds(seconds);
 }
 
 void from_text(const OptionRow& /*row*/, std::string_view text, std::string& value) {

@@ -1,3 +1,4 @@
+#include "support/device_option_table.h"
 #include "support/option_table.h"
 #include "support/option_text.h"
 #include "tools/commands.h"
@@ -91,6 +92,10 @@ public:
     if (name.empty()) return;
     if constexpr (std::is_same_v<Value, bool>) {
       flag(name, value, row.help, !value);
+    } else if constexpr (std::is_same_v<Value, std::optional<bool>>) {
+      app_.add_flag_function(
+          name + ",!--no-" + name.substr(2), [&value](std::int64_t count) { value = count > 0; },
+          row.help);
     } else {
       option(name, row.value, row.help,
              [row, &value](const std::string& text) { from_text(row, text, value); });
@@ -211,18 +216,10 @@ RunCommand parse_run(Words words) {
       .option("--block", "X[,Y[,Z]]", "In work-items",
               [&](const std::string& text) { command.launch.block = to_dimensions(text); })
       ->required();
-  parser.add({.name = "shared", .value = "N", .help = "Bytes of dynamic LDS"},
-             command.launch.shared_bytes);
-  parser.add({.name = "cooperative",
-              .help = "Run all workgroups at once, so that they may wait for each other"},
-             command.launch.cooperative);
-  parser.add({.name = "stack_bytes",
-              .value = "N",
-              .help = "The dynamic stack of each lane. Default: 4096"},
-             command.launch.stack_bytes);
+  parser.add_all(command.launch);
   parser.add_all(command.device);
   parser.text("--arch", "TARGET_ID", command.flags.options.arch,
-              "Default: the GPU's own; on the CPU device, the one that the IR names");
+              "Default: the GPU's own; on an emulated device, the one that the input names");
   parser.text("--out", "DIR", command.out, "Save the buffer at position K as DIR/K.npy");
   parser.text("-o,--output", "OUT", command.flags.output, "Save the code object too");
   add_compile_flags(parser, command.flags);

@@ -112,11 +112,10 @@ private:
 
 DeviceOptions device_options(const RunCommand& command) {
   DeviceOptions options = command.device;
-  if (options.check || options.races || options.run_optimized) {
-    if (options.kind.value_or(DeviceKind::cpu) != DeviceKind::cpu)
-      throw UsageError("--check, --races and --run-optimized need the CPU device");
-    options.kind = DeviceKind::cpu;
-  }
+  const bool on_gpu = options.kind == DeviceKind::hip || options.kind == DeviceKind::hsa;
+  if (on_gpu && (options.check == true || options.races || options.run_optimized))
+    throw UsageError("--check, --races and --run-optimized need the CPU device");
+  options.arch = command.flags.options.arch;
   options.log = console_log();
   return options;
 }

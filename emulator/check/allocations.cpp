@@ -38,12 +38,31 @@ bool Allocations::release(void* data) noexcept {
   return true;
 }
 
+std::shared_ptr<void> Allocations::adopt(void* data, std::size_t size) {
+  std::unique_lock lock(adopted_->mutex);
+  const auto block = adopted_->blocks.emplace(reinterpret_cast<std::uintptr_t>(data), size);
+  lock.unlock();
+  return {data, [adopted = adopted_, block](void*) {
+            const std::scoped_lock erasing(adopted->mutex);
+            adopted->blocks.erase(block);
+          }};
+}
+
 std::optional<Region> Allocations::before(std::uintptr_t address) const {
-  const std::scoped_lock lock(mutex_);
-  auto block = blocks_.upper_bound(address);
-  if (block == blocks_.begin()) return {};
-  --block;
-  return Region{block->first, block->second, "a buffer"};
+  std::optional<Region> found;
+  if (const std::scoped_lock lock(mutex_); !blocks_.empty() && blocks_.begin()->first <= address) {
+    const auto& [start, size] = *std::prev(blocks_.upper_bound(address));
+    found = Region{start, size, "a buffer"};
+    if (found->holds(address, 1)) return found;
+  }
+  // Of those that start early enough, the one that reaches furthest.
+  const std::scoped_lock lock(adopted_->mutex);
+  for (const auto& [start, size] : adopted_->blocks) {
+    if (start > address) break;
+    if (!found || start + size > found->start + found->size)
+      found = Region{start, size, "a buffer"};
+  }
+  return found;
 }
 
 }  // namespace wavejit::emulator

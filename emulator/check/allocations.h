@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -28,7 +29,8 @@ inline Region region_of(const void* start, std::size_t size, std::string name,
   return {reinterpret_cast<std::uintptr_t>(start), size, std::move(name), writable};
 }
 
-/// The device's heap, which knows the extent of each block. Thread-safe.
+/// The device's heap, and the memory that it has adopted. It knows the extent of each block.
+/// Thread-safe.
 class Allocations {
 public:
   Allocations() = default;
@@ -40,10 +42,19 @@ public:
   void* allocate(std::size_t size) noexcept;
   /// False if `data` is not the start of a block.
   bool release(void* data) noexcept;
-  /// The block that starts nearest below `address`, or at it.
+  /// Counts the caller's memory as a block while the result lives, which may be longer than this.
+  [[nodiscard]] std::shared_ptr<void> adopt(void* data, std::size_t size);
+  /// A block that holds `address`, or else the one that starts nearest below it.
   [[nodiscard]] std::optional<Region> before(std::uintptr_t address) const;
 
 private:
+  /// These may overlap.
+  struct Adopted {
+    ForkSafeMutex mutex;
+    std::multimap<std::uintptr_t, std::size_t> blocks;
+  };
+
+  std::shared_ptr<Adopted> adopted_ = std::make_shared<Adopted>();
   mutable ForkSafeMutex mutex_;
   std::map<std::uintptr_t, std::size_t> blocks_;
 };

@@ -52,17 +52,23 @@ private:
 }  // namespace
 
 Device::Device(DeviceKind kind, std::string name, const DeviceOptions& options)
-    : host_{.check = options.check || options.races,
+    : host_{.bounds = options.check != false,
+            .check = options.check == true || options.races,
             .races = options.races,
             .threads = usable_cores(),
             .print = options.print},
       info_{.kind = kind,
             .name = std::move(name),
             .arch = options.arch,
-            .compute_units = host_.threads},
+            .compute_units = host_.threads,
+            .host_memory = true},
       stream_(std::make_unique<Stream>(host_)) {}
 
 void* Device::allocate(std::size_t size) { return allocate_on(host_, size); }
+
+std::shared_ptr<void> Device::adopt(void* data, std::size_t size) {
+  return host_.allocations.adopt(data, size);
+}
 
 std::unique_ptr<backend::Stream> Device::create_stream() { return std::make_unique<Stream>(host_); }
 

@@ -16,6 +16,7 @@ public:
   void release(void* data, std::size_t) noexcept override { host_.allocations.release(data); }
   void* allocate_pinned(std::size_t size) override { return allocate(size); }
   void release_pinned(void* data) noexcept override { release(data, 0); }
+  std::shared_ptr<void> adopt(void* data, std::size_t size) override;
 
   backend::Stream& default_stream() override { return *stream_; }
   std::unique_ptr<backend::Stream> create_stream() override;

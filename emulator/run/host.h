@@ -11,8 +11,9 @@ namespace wavejit::emulator {
 
 /// What all the modules of one device share.
 struct Host {
-  bool check = false;
-  bool races = false;
+  bool bounds = true;  ///< Accesses are checked for bounds, null and read-only memory.
+  bool check = false;  ///< The slower checks run too. It implies `bounds`.
+  bool races = false;  ///< It implies `check`.
   unsigned threads = 1;
   Allocations allocations{};
   std::atomic<std::uint64_t> launches{0};

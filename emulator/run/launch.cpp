@@ -82,19 +82,23 @@ std::array<std::uint32_t, 3> Launch::workgroup_id(std::uint64_t index) const {
 }
 
 void Launch::fail(std::uint64_t workgroup, const Finding& finding) {
-  const auto [x, y, z] = workgroup_id(workgroup);
+  KernelError::Details details{.finding = finding.kind,
+                               .workgroup = workgroup_id(workgroup),
+                               .source = kernel.places(finding.place)};
+  const auto [x, y, z] = *details.workgroup;
   std::string text =
       formatted("kernel {}, workgroup ({}, {}, {})", in_quotes(kernel.info.name), x, y, z);
   if (const std::uint32_t item = finding.item; item != Finding::no_item) {
     const auto [width, height, depth] = dispatch.block;
     const unsigned wave_size = kernel.info.wave_size;
+    const KernelError::Index index{item % width, item / width % height, item / width / height};
+    details.work_item = index;
     text += formatted(", wave {}, lane {}, work-item ({}, {}, {})", item / wave_size,
-                      item % wave_size, item % width, item / width % height, item / width / height);
+                      item % wave_size, index[0], index[1], index[2]);
   }
-  if (const std::string place = kernel.places(finding.place); !place.empty())
-    text += ", at " + place;
+  if (!details.source.empty()) text += ", at " + details.source;
   fail(workgroup,
-       std::make_exception_ptr(KernelError(text + ": " + finding.text, kernel.info.name)));
+       std::make_exception_ptr(KernelError(text + ": " + finding.text, kernel.info.name, details)));
 }
 
 void Launch::fail(std::uint64_t workgroup, std::exception_ptr error) {

@@ -28,7 +28,7 @@ public:
   Argument(const Buffer& buffer) : kind_(Kind::buffer), buffer_(buffer) {}
   Argument(std::nullptr_t) : kind_(Kind::pointer) {}
 
-  /// An address that the device can reach. On the CPU device, that is any host pointer.
+  /// An address that the device can reach. On an emulated device, that is any host pointer.
   template <class Pointer>
     requires std::is_pointer_v<std::remove_cvref_t<Pointer>>
   Argument(Pointer&& pointer) : kind_(Kind::pointer), address_(pointer) {}
@@ -70,8 +70,9 @@ public:
   /// The bytes of a by-value parameter of any type that has this size.
   static Argument bytes(const void* data, std::size_t size);
 
-  /// Host memory as a buffer. The CPU device uses it in place. For a GPU, the launch copies it in,
-  /// waits for the kernel and copies it back, unless it is const; a `Buffer` avoids those costs.
+  /// Host memory as a buffer. An emulated device uses it in place. For a GPU, the launch copies it
+  /// in, waits for the kernel and copies it back, unless it is const; a `Buffer` avoids those
+  /// costs.
   static Argument host(void* data, std::size_t size);
   static Argument host(const void* data, std::size_t size);
 

@@ -35,6 +35,7 @@ enum class DeviceKind {
   cpu,  ///< Runs the kernel's IR on the host.
   hip,  ///< An AMD GPU, through HIP's module API.
   hsa,  ///< An AMD GPU, through packets written straight to its queues.
+  gcn,  ///< Executes the kernel's machine code on the host. It and `cpu` are the emulated devices.
 };
 
 WAVEJIT_API std::string_view to_string(DeviceKind kind);
@@ -42,18 +43,21 @@ WAVEJIT_API std::string_view to_string(DeviceKind kind);
 /// Which device to open. An unset field takes its environment variable, then its default.
 struct DeviceOptions {
   /// `WAVEJIT_DEVICE`. Default: an AMD GPU if there is one, else the CPU device, with a warning in
-  /// the log. A kind that is named is never swapped for another.
+  /// the log. A kind that is named, or a GPU that fails to start, is never swapped for another.
   std::optional<DeviceKind> kind{};
   /// Which GPU, counted from 0.
   unsigned ordinal = 0;
 
-  /// CPU device: the GPU that it stands in for. Empty: the one that the IR names, else gfx942.
+  /// Emulated devices: the GPU that it stands in for. Empty: the one that the IR names, else
+  /// gfx942.
   std::string arch{};
-  /// CPU device: looks for bugs in kernels, and throws a `KernelError` for the first.
-  bool check = false;
+  /// Emulated devices throw a `KernelError` for the first bug that they find. Unset: they check
+  /// bounds, null pointers and writes to read-only memory. True adds the slower checks, such as
+  /// those for races on LDS, and implies an emulated device. False turns all checks off.
+  std::optional<bool> check{};
   /// CPU device: runs the IR from after the optimiser, not from before it.
   bool run_optimized = false;
-  /// CPU device: receives what kernels print, one call at a time. Unset: standard output.
+  /// Emulated devices: receives what kernels print, one call at a time. Unset: standard output.
   std::function<void(std::string_view)> print{};
 
   /// `WAVEJIT_HIP_LIBRARY`. Default: the copy that the process holds, else the usual places.
@@ -63,21 +67,29 @@ struct DeviceOptions {
 
   LogOptions log{};
 
-  /// CPU device: `check`, which then also looks for races on global memory.
+  /// Emulated devices: `check`, which then also looks for races on global memory.
   bool races = false;
+  /// Runs each launch as IR and as machine code, and throws a `KernelError` if the results differ.
+  /// It implies the gcn device, which then needs the IR too.
+  bool verify = false;
+  /// Approximate instructions err as far as AMD's manuals allow. It implies the gcn device.
+  bool rough = false;
 };
 
 struct DeviceInfo {
   DeviceKind kind = DeviceKind::cpu;
   unsigned ordinal = 0;
   std::string name;
-  /// The target id, such as `gfx90a:sramecc+:xnack-`. Empty for a CPU device that was given none.
+  /// The target id, such as `gfx90a:sramecc+:xnack-`. Empty for an emulated device that was given
+  /// none.
   std::string arch;
-  unsigned compute_units = 0;  ///< Threads, on the CPU device.
-  /// The most LDS that one workgroup may use. 0 on the CPU device, which takes each module's GPU's.
+  unsigned compute_units = 0;  ///< Threads, on an emulated device.
+  /// The most LDS that one workgroup may use. 0 on an emulated device, which asks each module.
   std::uint32_t lds_bytes = 0;
   /// Why this is the CPU device, if any device would have done. Show it to the user.
   std::string fallback_reason;
+  /// Its kernels work on the host's own memory, and have finished when a launch returns.
+  bool host_memory = false;
 };
 
 /// Plain values that lie side by side in host memory, as in a `std::vector` or a `std::span`.
@@ -166,7 +178,7 @@ public:
   void wait(const Event& event) const;
   void synchronize() const;
 
-  /// The `hipStream_t` or `hsa_queue_t*`. Null on the CPU device.
+  /// The `hipStream_t` or `hsa_queue_t*`. Null on an emulated device.
   [[nodiscard]] void* native_handle() const;
 
 private:
@@ -175,7 +187,7 @@ private:
   std::shared_ptr<const detail::StreamState> state_;
 };
 
-/// One GPU, or the CPU standing in for one. Copies refer to the same device, and all that is made
+/// One GPU, or the host standing in for one. Copies refer to the same device, and all that is made
 /// from it keeps it alive. Thread-safe. A failure of the vendor's runtime is a `DeviceError`.
 class WAVEJIT_API Device {
 public:

@@ -3,10 +3,14 @@
 #include <wavejit/export.h>
 #include <wavejit/kernel_info.h>
 
+#include <array>
+#include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -24,7 +28,7 @@ enum class ErrorKind {
   io,         ///< A file could not be read or written.
   device,     ///< A device is missing, or its runtime failed.
   launch,     ///< A launch does not fit the kernel.
-  kernel,     ///< A kernel trapped, or the checking mode found a bug in it.
+  kernel,     ///< A kernel trapped, or an emulated device found a bug in it.
 };
 
 /// Why an emulated device stopped a kernel.
@@ -44,7 +48,14 @@ enum class FindingKind {
   deadlock,
   partial_wave,  ///< An instruction that needs a whole wave ran with fewer lanes.
   unsupported,   ///< The device cannot do what the kernel asked for.
+  time_limit,
+  missing_wait,  ///< A load's result was used before the load was waited for.
+  hazard,        ///< A sequence of instructions that the hardware gets wrong.
+  mismatch,      ///< The IR and the machine code gave different results.
 };
+
+/// The enumerator's name.
+WAVEJIT_API std::string_view to_string(FindingKind kind);
 
 /// The base of everything that wavejit throws. `what()` gives kernel, cause and remedy.
 class WAVEJIT_API Error : public std::runtime_error {
@@ -78,7 +89,33 @@ using CancelledError = ErrorOfKind<ErrorKind::cancelled>;
 using IoError = ErrorOfKind<ErrorKind::io>;
 using DeviceError = ErrorOfKind<ErrorKind::device>;
 using LaunchError = ErrorOfKind<ErrorKind::launch>;
-using KernelError = ErrorOfKind<ErrorKind::kernel>;
+
+class WAVEJIT_API KernelError : public Error {
+public:
+  using Index = std::array<std::uint32_t, 3>;
+
+  /// What was found, and as much as is known of where.
+  struct Details {
+    FindingKind finding = FindingKind::none;
+    std::optional<Index> workgroup{};
+    std::optional<Index> work_item{};  ///< Within its workgroup.
+    std::string source{};  ///< Such as `scan.hip:12:5`. Empty with no debug information.
+  };
+
+  KernelError(const std::string& message, std::string kernel, Details details)
+      : Error(ErrorKind::kernel, message, std::move(kernel)),
+        details_(std::make_shared<const Details>(std::move(details))) {}
+  explicit KernelError(const std::string& message, std::string kernel = {})
+      : KernelError(message, std::move(kernel), Details{}) {}
+
+  [[nodiscard]] FindingKind finding() const noexcept { return details_->finding; }
+  [[nodiscard]] std::optional<Index> workgroup() const noexcept { return details_->workgroup; }
+  [[nodiscard]] std::optional<Index> work_item() const noexcept { return details_->work_item; }
+  [[nodiscard]] const std::string& source() const noexcept { return details_->source; }
+
+private:
+  std::shared_ptr<const Details> details_;
+};
 
 class WAVEJIT_API ParseError : public Error {
 public:

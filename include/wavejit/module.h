@@ -7,6 +7,7 @@
 #include <wavejit/kernel_info.h>
 
 #include <array>
+#include <chrono>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -56,6 +57,9 @@ struct LaunchConfig {
   bool cooperative = false;
   /// For a kernel with a dynamic stack: what each lane gets beyond its fixed frame. 0 is 4 KiB.
   std::size_t stack_bytes = 0;
+  /// A kernel that runs for longer is stopped with a `KernelError`, and the device stays usable.
+  /// Only an emulated device can do that, so a GPU refuses the launch.
+  std::optional<std::chrono::milliseconds> time_limit{};
 };
 
 /// A launch that was checked and packed once. It keeps its kernel, stream and buffers alive.

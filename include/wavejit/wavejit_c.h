@@ -32,7 +32,7 @@ typedef struct wavejit_prepared wavejit_prepared;
 
 const char* wavejit_version(void);
 
-/* Errors. The strings live as long as the error. */
+/* Errors. What these return lives as long as the error. */
 
 /* "option", "parse", "compile", "link", "spill", "limit", "worker", "cancelled", "io", "device",
  * "launch", "kernel", "memory" or "internal". */
@@ -40,6 +40,13 @@ const char* wavejit_error_kind(const wavejit_error* error);
 const char* wavejit_error_message(const wavejit_error* error);
 /* The kernel at fault, or "". */
 const char* wavejit_error_kernel(const wavejit_error* error);
+/* Of a "kernel" error: the name of its FindingKind, such as "out_of_bounds", and its position in
+ * the source. Each is "" for other errors, and the position also if it is not known. */
+const char* wavejit_error_finding(const wavejit_error* error);
+const char* wavejit_error_source(const wavejit_error* error);
+/* Three indices each, or NULL if they are not known. */
+const uint32_t* wavejit_error_workgroup(const wavejit_error* error);
+const uint32_t* wavejit_error_work_item(const wavejit_error* error);
 void wavejit_error_free(wavejit_error* error);
 
 /* Compiling, with no device. */
@@ -182,44 +189,34 @@ typedef struct wavejit_argument {
   size_t size;
 } wavejit_argument;
 
+/* Zero is the default of each field after `block`. */
 typedef struct wavejit_launch_config {
   uint32_t grid[3];  /* in workgroups */
   uint32_t block[3]; /* in work-items */
   uint32_t shared_bytes;
-  void* stream; /* a hipStream_t, or NULL for the default stream */
+  const wavejit_stream* stream;
+  uint32_t stack_bytes; /* of each lane, in a kernel with a dynamic stack */
+  uint32_t cooperative; /* 1: all workgroups run at once */
+  double time_limit;    /* in seconds, on an emulated device */
 } wavejit_launch_config;
 
 /* Checks the launch against the kernel and queues it. */
 wavejit_error* wavejit_launch(const wavejit_kernel* kernel, const wavejit_launch_config* config,
                               const wavejit_argument* arguments, size_t count);
 wavejit_error* wavejit_synchronize(const wavejit_jit* jit);
-
-/* wavejit_launch_config, with more to say. Zero is the default of each field after `block`. */
-typedef struct wavejit_launch_options {
-  uint32_t grid[3];
-  uint32_t block[3];
-  uint32_t shared_bytes;
-  uint32_t stack_bytes; /* of each lane, in a kernel with a dynamic stack */
-  uint32_t cooperative; /* 1: all workgroups run at once */
-  const wavejit_stream* stream;
-} wavejit_launch_options;
-
-wavejit_error* wavejit_launch_with(const wavejit_kernel* kernel,
-                                   const wavejit_launch_options* options,
-                                   const wavejit_argument* arguments, size_t count);
 /* `packed` holds the arguments at their offsets, and its size is checked. */
 wavejit_error* wavejit_launch_packed(const wavejit_kernel* kernel,
-                                     const wavejit_launch_options* options, const void* packed,
+                                     const wavejit_launch_config* config, const void* packed,
                                      size_t size);
-/* The largest cooperative grid for the block and the dynamic LDS of `options`. */
+/* The largest cooperative grid for the block and the dynamic LDS of `config`. */
 wavejit_error* wavejit_resident_workgroups(const wavejit_kernel* kernel,
-                                           const wavejit_launch_options* options, uint64_t* count);
+                                           const wavejit_launch_config* config, uint64_t* count);
 /* Checks and packs once, for many launches. */
-wavejit_error* wavejit_prepare(const wavejit_kernel* kernel, const wavejit_launch_options* options,
+wavejit_error* wavejit_prepare(const wavejit_kernel* kernel, const wavejit_launch_config* config,
                                const wavejit_argument* arguments, size_t count,
                                wavejit_prepared** result);
 wavejit_error* wavejit_prepare_packed(const wavejit_kernel* kernel,
-                                      const wavejit_launch_options* options, const void* packed,
+                                      const wavejit_launch_config* config, const void* packed,
                                       size_t size, wavejit_prepared** result);
 /* `stream` is NULL for the one that it was prepared with. */
 wavejit_error* wavejit_prepared_launch(const wavejit_prepared* prepared,

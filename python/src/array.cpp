@@ -218,12 +218,11 @@ Array view_array(py::handle object, std::optional<void*> stream) {
 }
 
 void check_reach(const Array& array, const DeviceInfo& device) {
-  const bool on_cpu = device.kind == DeviceKind::cpu;
   if (array.place == Array::Place::elsewhere)
     throw std::invalid_argument("is on a device that is neither the host nor an AMD GPU");
-  if (array.place == Array::Place::amd_gpu && on_cpu)
-    throw std::invalid_argument("is in GPU memory, but this is the CPU device");
-  if (array.place == Array::Place::host && !on_cpu)
+  if (array.place == Array::Place::amd_gpu && device.host_memory)
+    throw std::invalid_argument("is in GPU memory, but this device runs on the CPU");
+  if (array.place == Array::Place::host && !device.host_memory)
     throw std::invalid_argument("is in host memory, but this device is a GPU: copy it with "
                                 "Device.upload");
   if (array.ordinal.value_or(device.ordinal) != device.ordinal)

@@ -244,7 +244,7 @@ void bind_device(py::module_& module) {
              const DeviceInfo& info = device.info();
              return py::make_tuple(to_string(info.kind), info.ordinal, to_python(info.name),
                                    info.arch, info.compute_units, info.lds_bytes,
-                                   to_python(info.fallback_reason));
+                                   to_python(info.fallback_reason), info.host_memory);
            })
       .def("allocate",
            [](const Device& device, py::handle given) {

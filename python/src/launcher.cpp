@@ -105,18 +105,17 @@ Launcher::Launcher(Kernel kernel, Device device, std::vector<Expectation> signat
 }
 
 LaunchConfig Launcher::configure(const py::tuple& settings) const {
-  return {.grid = to_dimensions(settings[0], "grid"),
-          .block = to_dimensions(settings[1], "block"),
-          .shared_bytes = as<std::uint64_t>(settings[2], "shared"),
-          .stream = settings[3].is_none() ? device_.default_stream() : settings[3].cast<Stream>(),
-          .cooperative = as<bool>(settings[4], "cooperative"),
-          .stack_bytes = as<std::uint64_t>(settings[5], "stack_bytes")};
+  auto config = to_options<LaunchConfig>(settings[3]);
+  config.grid = to_dimensions(settings[0], "grid");
+  config.block = to_dimensions(settings[1], "block");
+  config.stream = settings[2].is_none() ? device_.default_stream() : settings[2].cast<Stream>();
+  return config;
 }
 
 std::vector<Launcher::Bound> Launcher::bind_packed(py::handle packed) const {
   try {
     const Array array = view_array(packed);
-    check_reach(array, {.kind = DeviceKind::cpu});
+    check_reach(array, {.host_memory = true});
     std::vector<Bound> bound;
     for (Argument& argument :
          kernel_.unpack({static_cast<const std::byte*>(array.data), array.size}))
@@ -142,7 +141,7 @@ Launcher::Bound Launcher::bind_pointer(py::handle value, const Expectation& expe
       view_array(value, on_hip ? std::optional(stream.native_handle()) : std::nullopt);
   check_reach(array, device_.info());
   check_array(array, expected);
-  if (device_.info().kind == DeviceKind::cpu) {
+  if (device_.info().host_memory) {
     const void* constant = array.data;
     return {.argument = array.read_only ? Argument::host(constant, array.size)
                                         : Argument::host(array.data, array.size),

@@ -25,7 +25,7 @@ public:
   Launcher(Kernel kernel, Device device, std::vector<Expectation> signature);
 
   [[nodiscard]] const Kernel& kernel() const { return kernel_; }
-  /// From the grid, block, dynamic LDS, stream or `None`, whether it is cooperative, and stack.
+  /// From the grid, the block, the stream or `None`, and a dictionary of the other options.
   [[nodiscard]] LaunchConfig configure(const py::tuple& settings) const;
   /// These throw a `LaunchError` that names the argument.
   [[nodiscard]] Bound bind(std::size_t position, py::handle value, const Stream& stream) const;

@@ -50,6 +50,10 @@ py::str readable(std::string_view text) {
       PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "replace"));
 }
 
+py::tuple to_tuple(const KernelError::Index& index) {
+  return py::make_tuple(index[0], index[1], index[2]);
+}
+
 void raise_in_python(const Error& error) {
   py::dict fields;
   if (!error.kernel().empty()) fields["kernel"] = to_python(error.kernel());
@@ -60,6 +64,11 @@ void raise_in_python(const Error& error) {
     py::list kernels;
     for (const KernelInfo& kernel : spill->kernels()) kernels.append(to_python(kernel));
     fields["kernels"] = kernels;
+  } else if (const auto* found = dynamic_cast<const KernelError*>(&error)) {
+    fields["finding"] = to_string(found->finding());
+    if (const auto index = found->workgroup()) fields["workgroup"] = to_tuple(*index);
+    if (const auto index = found->work_item()) fields["work_item"] = to_tuple(*index);
+    if (!found->source().empty()) fields["source"] = readable(found->source());
   } else if (const auto* worker = dynamic_cast<const WorkerError*>(&error)) {
     fields["reproducer"] = to_python(worker->reproducer().string());
   }

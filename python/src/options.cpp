@@ -1,6 +1,8 @@
 #include "python/src/binding.h"
+#include "support/device_option_table.h"
 #include "support/option_table.h"
 #include "support/option_text.h"
+#include "support/seconds.h"
 
 #include <pybind11/stl.h>
 
@@ -31,9 +33,9 @@ void read_option(py::handle value, const OptionRow& row, Value& target) {
 
 void read_option(py::handle value, const OptionRow& row, std::chrono::milliseconds& target) {
   constexpr std::string_view expected = "a number of seconds above zero";
-  const auto seconds = to_number<double>(value, row.name, expected);
-  if (!(seconds > 0 && seconds <= 1e9)) refuse(row.name, expected, value);
-  target = std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(seconds));
+  const auto time = from_seconds(to_number<double>(value, row.name, expected));
+  if (!time) refuse(row.name, expected, value);
+  target = *time;
 }
 
 template <class Value>
@@ -117,6 +119,7 @@ void read(py::handle value, std::string_view name, std::filesystem::path& target
 template <class Options>
 Options to_options(const py::dict& given) {
   Options options;
+  if (given.empty()) return options;
   const py::dict rest = given.attr("copy")();
   for_each_option(options, [&]<class Value>(const OptionRow& row, Value& target) {
     // Python's `logging` sets the level.
@@ -134,12 +137,14 @@ Options to_options(const py::dict& given) {
 template CompileOptions to_options(const py::dict&);
 template CompilerOptions to_options(const py::dict&);
 template DeviceOptions to_options(const py::dict&);
+template LaunchConfig to_options(const py::dict&);
 
 void bind_options(py::module_& module) {
   module.def("option_table", [] {
     return py::dict(py::arg("compile") = describe_table<CompileOptions>(),
                     py::arg("compiler") = describe_table<CompilerOptions>(),
-                    py::arg("device") = describe_table<DeviceOptions>());
+                    py::arg("device") = describe_table<DeviceOptions>(),
+                    py::arg("launch") = describe_table<LaunchConfig>());
   });
 }
 

@@ -30,7 +30,7 @@ from ._errors import (
     WorkerError,
 )
 from ._futures import CompileFuture
-from ._jit import Jit, Kernel, Module, PreparedLaunch
+from ._jit import Jit, Kernel, LaunchOptions, Module, PreparedLaunch
 from ._options import CompileOptions, CompilerOptions
 from ._reports import ArgumentInfo, CompileReport, KernelInfo, Occupancy, RepairAttempt
 
@@ -61,6 +61,7 @@ __all__ = [
     "KernelError",
     "KernelInfo",
     "LaunchError",
+    "LaunchOptions",
     "LimitError",
     "LinkError",
     "Module",

@@ -98,7 +98,7 @@ class Stream:
 
     @property
     def handle(self) -> int:
-        """The `hipStream_t` or `hsa_queue_t*`; 0 on the CPU device."""
+        """The `hipStream_t` or `hsa_queue_t*`; 0 on an emulated device."""
         return self._native.handle()
 
     def write(self, destination: Buffer, source: object) -> None:
@@ -156,16 +156,17 @@ def _unwrap(buffer: Buffer, name: str) -> _core.Buffer:
 
 
 class Device:
-    """One GPU, or the CPU standing in for one. Thread-safe.
+    """One GPU, or the host standing in for one. Thread-safe.
 
     Attributes:
-        kind: `"cpu"`, `"hip"` or `"hsa"`.
+        kind: `"hip"`, `"hsa"`, or one of the emulated devices, `"cpu"` and `"gcn"`.
         ordinal: Which GPU, counted from 0.
         name: What the runtime calls it.
-        arch: Its target id. Empty for a CPU device that was given none.
-        compute_units: Threads, on the CPU device.
-        lds_bytes: The most LDS for one workgroup. 0 on the CPU device, which takes each module's.
+        arch: Its target id. Empty for an emulated device that was given none.
+        compute_units: Threads, on an emulated device.
+        lds_bytes: The most LDS for one workgroup. 0 on an emulated device.
         fallback_reason: Why this is the CPU device, if any device would have done.
+        host_memory: Whether its kernels work on host arrays.
     """
 
     def __init__(
@@ -174,17 +175,21 @@ class Device:
         ordinal: int = 0,
         *,
         arch: str | None = None,
-        check: bool = False,
+        check: bool | None = None,
         races: bool = False,
         run_optimized: bool = False,
+        verify: bool = False,
+        rough: bool = False,
         hip_library: PathLike | None = None,
         hsa_library: PathLike | None = None,
     ) -> None:
         """With no `kind`: `WAVEJIT_DEVICE`, else a GPU if there is one, else the CPU device.
 
-        On the CPU device, `arch` is the GPU that it stands in for, `check` looks for bugs in
-        kernels, `races` also for races on global memory, and `run_optimized` runs the IR from after
-        the optimiser.
+        An emulated device stands in for the GPU `arch`, and checks the bounds of each access.
+        `check=True` adds the slower checks, `races` also looks for races on global memory, and
+        `check=False` turns all checks off. `run_optimized` makes the CPU device run the IR from
+        after the optimiser. `verify` compares the machine code's results with the IR's, and `rough`
+        makes approximate instructions err as far as they may. Those two imply the gcn device.
         """
         options = {
             "device": kind,
@@ -193,13 +198,15 @@ class Device:
             "check": check,
             "races": races,
             "run_optimized": run_optimized,
+            "verify": verify,
+            "rough": rough,
             "hip_library": hip_library,
             "hsa_library": hsa_library,
         }
         self._native = _core.Device(options, _log.native_level())
         info = self._native.info()
         self.kind, self.ordinal, self.name, self.arch, self.compute_units, self.lds_bytes = info[:6]
-        self.fallback_reason = info[6]
+        self.fallback_reason, self.host_memory = info[6:]
         # The last that PyTorch had. While it is held, a capture on it is seen.
         self._torch_stream: Stream | None = None
 

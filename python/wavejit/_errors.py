@@ -65,7 +65,19 @@ class LaunchError(Error):
 
 
 class KernelError(Error):
-    """A kernel trapped, or the checking mode found a bug in it."""
+    """A kernel trapped, or an emulated device found a bug in it.
+
+    Attributes:
+        finding: The kind of bug, such as `"out_of_bounds"`. It is `"none"` from a GPU.
+        workgroup: The three indices of the workgroup at fault, if they are known.
+        work_item: Those of the work-item, within its workgroup.
+        source: The position in the source, if the IR has debug information.
+    """
+
+    finding: str = "none"
+    workgroup: tuple[int, int, int] | None = None
+    work_item: tuple[int, int, int] | None = None
+    source: str | None = None
 
 
 # In the order of wavejit::ErrorKind.

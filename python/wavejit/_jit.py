@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, TypeAlias, TypedDict, TypeVar
 
 from . import _core, _torch
 from ._code import Bundle, CodeObject
@@ -21,6 +21,22 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 Dim3: TypeAlias = int | tuple[int, ...] | list[int]
+
+
+class LaunchOptions(TypedDict, total=False):
+    """The keywords of `Kernel.launch`, beside its grid, block and stream.
+
+    Attributes:
+        shared: Bytes of dynamic LDS for each workgroup.
+        cooperative: Runs all workgroups at once, so that they may wait for each other.
+        stack_bytes: The dynamic stack of each lane.
+        time_limit: Seconds after which an emulated device stops the kernel with a `KernelError`.
+    """
+
+    shared: int
+    cooperative: bool
+    stack_bytes: int
+    time_limit: float | None
 
 
 def _unwrap(stream: Stream | None) -> _core.Stream | None:
@@ -49,7 +65,7 @@ def _finish(device: Device, on_tensors: bool) -> None:
 
 
 def _are_on_tensors(device: Device, arguments: Sequence[object]) -> bool:
-    return device.kind != "cpu" and _torch.holds_tensors(arguments)
+    return not device.host_memory and _torch.holds_tensors(arguments)
 
 
 class PreparedLaunch:
@@ -104,24 +120,21 @@ class Kernel:
         *arguments: object,
         grid: Dim3,
         block: Dim3,
-        shared: int = 0,
         stream: Stream | None = None,
-        cooperative: bool = False,
-        stack_bytes: int = 0,
+        **options: Unpack[LaunchOptions],
     ) -> None:
-        """Queues the kernel on `grid` workgroups, each with `shared` bytes of dynamic LDS.
+        """Queues the kernel on `grid` workgroups of `block` work-items.
 
         A pointer takes a `Buffer`, `None`, or a C-contiguous array on the kernel's device, through
         the buffer protocol, DLPack or `__cuda_array_interface__`. No array is copied. A launch on
         host arrays returns when the kernel has finished. A number takes its parameter's type, and
         a struct takes its bytes. What does not fit raises a `LaunchError`, and nothing runs.
 
-        With no `stream`, a launch on PyTorch's tensors goes on PyTorch's current one. `cooperative`
-        runs all workgroups at once, and `stack_bytes` sizes each lane's dynamic stack.
+        With no `stream`, a launch on PyTorch's tensors goes on PyTorch's current one.
         """
         on_tensors = _are_on_tensors(self._device, arguments)
         queue = _stream_for(self._device, stream, on_tensors)
-        self._launcher.launch(arguments, (grid, block, shared, queue, cooperative, stack_bytes))
+        self._launcher.launch(arguments, (grid, block, queue, options))
         _finish(self._device, on_tensors)
 
     def launch_packed(
@@ -130,36 +143,30 @@ class Kernel:
         *,
         grid: Dim3,
         block: Dim3,
-        shared: int = 0,
         stream: Stream | None = None,
-        cooperative: bool = False,
-        stack_bytes: int = 0,
+        **options: Unpack[LaunchOptions],
     ) -> None:
         """`launch`, from bytes that hold each argument at its offset. Their size is checked."""
         if isinstance(packed, tuple):
             raise LaunchError("packed must be bytes, not tuple")
-        settings = grid, block, shared, _unwrap(stream), cooperative, stack_bytes
-        self._launcher.launch(packed, settings)
+        self._launcher.launch(packed, (grid, block, _unwrap(stream), options))
 
     def resident_workgroups(self, block: Dim3, shared: int = 0) -> int:
         """The largest grid of a cooperative launch."""
-        return self._launcher.resident_workgroups((1, block, shared, None, False, 0))
+        return self._launcher.resident_workgroups((1, block, None, {"shared": shared}))
 
     def prepare(
         self,
         *arguments: object,
         grid: Dim3,
         block: Dim3,
-        shared: int = 0,
         stream: Stream | None = None,
-        cooperative: bool = False,
-        stack_bytes: int = 0,
+        **options: Unpack[LaunchOptions],
     ) -> PreparedLaunch:
         """Makes the checks of `launch` once, for many launches."""
         on_tensors = _are_on_tensors(self._device, arguments)
         queue = _stream_for(self._device, stream, on_tensors)
-        settings = grid, block, shared, queue, cooperative, stack_bytes
-        native = self._launcher.prepare(arguments, settings)
+        native = self._launcher.prepare(arguments, (grid, block, queue, options))
         return PreparedLaunch(native, self._device, stream, on_tensors)
 
     def __repr__(self) -> str:
@@ -175,7 +182,7 @@ class Module:
         """For wavejit's own use: see `Jit.load`."""
         self._native = native
         self._device = device
-        self._compiler = compiler if lazy or device.kind == "cpu" else None
+        self._compiler = compiler if lazy or device.host_memory else None
         self._kernels: dict[str, _core.Kernel] = {}
 
     @property
@@ -217,22 +224,22 @@ class Jit:
         self,
         device: Device | DeviceKind | None = None,
         *,
-        check: bool = False,
+        check: bool | None = None,
         compiler: Compiler | None = None,
         **options: Unpack[CompilerOptions],
     ) -> None:
         """With no `device`: a GPU if there is one, else the CPU device, with a warning in the log.
 
-        `check` is the CPU device's checking mode. `options` are those of `Compiler`.
+        `check` is that of `Device`, and `options` are those of `Compiler`.
         """
         if compiler is not None and options:
             raise OptionError("give either a compiler or its options, not both")
-        if isinstance(device, Device) and check:
-            raise OptionError("give check=True to the Device itself")
+        if isinstance(device, Device) and check is not None:
+            raise OptionError("give check to the Device itself")
         self.compiler = Compiler(**options) if compiler is None else compiler
         expect(self.compiler, "compiler", Compiler)
         if not isinstance(device, Device):
-            device = Device(device or ("cpu" if check else None), check=check)
+            device = Device(device, check=check)
         self.device = device
 
     def load(

@@ -10,7 +10,7 @@ from ._errors import IoError, OptionError, expect
 PathLike: TypeAlias = str | os.PathLike[str]
 Source: TypeAlias = str | bytes | bytearray | memoryview | os.PathLike[str]
 """LLVM text or bitcode, or the `Path` of a file that holds it. A `str` is always the IR itself."""
-DeviceKind: TypeAlias = Literal["cpu", "hip", "hsa"]
+DeviceKind: TypeAlias = Literal["cpu", "hip", "hsa", "gcn"]
 
 
 class CompileOptions(TypedDict, total=False):

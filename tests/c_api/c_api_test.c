@@ -80,7 +80,7 @@ static void loads_and_launches(void) {
   SUCCEEDS(wavejit_allocate(jit, sizeof values, &out));
   CHECK(wavejit_buffer_size(out) == sizeof values);
 
-  const wavejit_launch_config config = {{1, 1, 1}, {64, 1, 1}, 0, NULL};
+  const wavejit_launch_config config = {{1, 1, 1}, {64, 1, 1}, 0, NULL, 0, 0, 0};
   wavejit_argument arguments[] = {{WAVEJIT_BUFFER, out, 0}, {WAVEJIT_VALUE, &first, sizeof first}};
   FAILS(wavejit_launch(kernel, &config, arguments, 1), "launch", "count");
   SUCCEEDS(wavejit_launch(kernel, &config, arguments, 2));
@@ -151,7 +151,7 @@ static void uses_streams_and_prepared_launches(void) {
   SUCCEEDS(wavejit_adopt(jit, values, sizeof values, &buffers[2]));
   SUCCEEDS(wavejit_stream_record(stream, &events[0]));
 
-  wavejit_launch_options options = {{1, 1, 1}, {64, 1, 1}, 0, 0, 1, stream};
+  wavejit_launch_config options = {{1, 1, 1}, {64, 1, 1}, 0, stream, 0, 1, 0};
   const wavejit_argument arguments[] = {{WAVEJIT_BUFFER, buffers[0], 0},
                                         {WAVEJIT_VALUE, &first, sizeof first}};
   SUCCEEDS(wavejit_prepare(kernel, &options, arguments, 2, &prepared));
@@ -175,7 +175,7 @@ static void uses_streams_and_prepared_launches(void) {
   uint64_t most = 0;
   SUCCEEDS(wavejit_resident_workgroups(kernel, &options, &most));
   options.grid[0] = (uint32_t)most + 1;
-  FAILS(wavejit_launch_with(kernel, &options, arguments, 2), "launch", "cooperative");
+  FAILS(wavejit_launch(kernel, &options, arguments, 2), "launch", "cooperative");
 
   wavejit_jit_free(jit);
   wavejit_module_free(module);

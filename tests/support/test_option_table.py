@@ -38,7 +38,11 @@ def test_the_manual_gives_no_option_that_is_gone(manual):
 
 @pytest.mark.parametrize(
     ("group", "keywords"),
-    [("compile", _options.CompileOptions), ("compiler", _options.CompilerOptions)],
+    [
+        ("compile", _options.CompileOptions),
+        ("compiler", _options.CompilerOptions),
+        ("launch", wavejit.LaunchOptions),
+    ],
 )
 def test_pythons_types_have_the_tables_names_and_choices(group, keywords):
     hints = typing.get_type_hints(keywords)

@@ -27,7 +27,7 @@ class Checks:
 
 @functools.cache
 def device_for(checks: Checks) -> Device:
-    return Device("cpu", check=checks.check, races=checks.races)
+    return Device("cpu", check=checks.check or checks.races, races=checks.races)
 
 
 def load(ir: str, settings: CompileOptions, compiler: Compiler, checks: Checks) -> Kernel:
