@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(wavejit VERSION 0.1.0 DESCRIPTION "An embeddable JIT for AMD GPUs" LANGUAGES C CXX)
+project(wavejit VERSION 0.2.0 DESCRIPTION "An embeddable JIT for AMD GPUs" LANGUAGES C CXX)
 
 option(WAVEJIT_BUILD_TOOLS "Build the wavejit command" ${PROJECT_IS_TOP_LEVEL})
 option(WAVEJIT_BUILD_PYTHON "Build the Python package" ${PROJECT_IS_TOP_LEVEL})

@@ -1,5 +1,6 @@
 #include "c_api/handles.h"
 #include "c_api/option_list.h"
+#include "support/kernel_fields.h"
 
 #include <algorithm>
 
@@ -17,16 +18,20 @@ wavejit::CompileOptions compile_options(const char* const* options) {
 
 wavejit_bundle with_bytes(const wavejit::Bundle& bundle) { return {bundle, bundle.to_bytes()}; }
 
+wavejit_kernel_info to_c(const wavejit::KernelInfo& kernel) {
+  wavejit_kernel_info info{.name = kernel.name.c_str(),
+                           .argument_count = static_cast<std::uint32_t>(kernel.arguments.size())};
+  wavejit::for_each_field(kernel, [&]<class Value>(const auto& row, const Value& value) {
+    if constexpr (std::is_arithmetic_v<Value> && requires { row.of(info); }) row.of(info) = value;
+  });
+  return info;
+}
+
 }  // namespace
 
 wavejit_code wavejit::c_api::describe(const wavejit::CodeObject& code) {
   wavejit_code result{code, code.to_json(), {}};
-  for (const wavejit::KernelInfo& kernel : code.kernels())
-    result.kernels.push_back({kernel.name.c_str(), kernel.vgprs, kernel.agprs, kernel.sgprs,
-                              kernel.vgpr_spills, kernel.sgpr_spills, kernel.scratch_bytes,
-                              kernel.dynamic_stack ? 1U : 0U, kernel.lds_bytes, kernel.occupancy,
-                              kernel.wave_size, kernel.max_block_size,
-                              static_cast<std::uint32_t>(kernel.arguments.size())});
+  for (const wavejit::KernelInfo& kernel : code.kernels()) result.kernels.push_back(to_c(kernel));
   return result;
 }
 

@@ -41,6 +41,18 @@ wavejit_error* wavejit::c_api::current_error() noexcept {
           error.kernel(),
           std::string(to_string(error.finding())),
           {error.finding(), error.workgroup(), error.work_item(), error.source()}};
+    } catch (const wavejit::ParseError& error) {
+      return new wavejit_error{.kind = name_of(error.kind()),
+                               .message = error.what(),
+                               .kernel = error.kernel(),
+                               .line = error.line(),
+                               .column = error.column()};
+    } catch (const wavejit::WorkerError& error) {
+      return new wavejit_error{.kind = name_of(error.kind()),
+                               .message = error.what(),
+                               .kernel = error.kernel(),
+                               .worker_fault = std::string(to_string(error.fault())),
+                               .reproducer = error.reproducer()};
     } catch (const wavejit::Error& error) {
       return new wavejit_error{name_of(error.kind()), error.what(), error.kernel()};
     } catch (const std::bad_alloc&) {
@@ -65,6 +77,14 @@ const uint32_t* wavejit_error_workgroup(const wavejit_error* error) {
 }
 const uint32_t* wavejit_error_work_item(const wavejit_error* error) {
   return error->details.work_item ? error->details.work_item->data() : nullptr;
+}
+uint32_t wavejit_error_line(const wavejit_error* error) { return error->line; }
+uint32_t wavejit_error_column(const wavejit_error* error) { return error->column; }
+const char* wavejit_error_worker_fault(const wavejit_error* error) {
+  return error->worker_fault.c_str();
+}
+const char* wavejit_error_reproducer(const wavejit_error* error) {
+  return error->reproducer.c_str();
 }
 void wavejit_error_free(wavejit_error* error) {
   if (error != out_of_memory()) delete error;

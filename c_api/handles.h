@@ -12,6 +12,10 @@ struct wavejit_error {
   std::string kernel;
   std::string finding{};
   wavejit::KernelError::Details details{};
+  std::uint32_t line = 0;
+  std::uint32_t column = 0;
+  std::string worker_fault;
+  std::string reproducer;
 };
 
 struct wavejit_compiler {

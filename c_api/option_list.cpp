@@ -42,13 +42,6 @@ void OptionList::take(const OptionRow& row, Value& value) {
   }
 }
 
-void OptionList::take(const OptionRow& row, std::optional<std::chrono::milliseconds>& value) {
-  const std::string name = formatted("{}_ms", row.name);
-  std::optional<unsigned> count;
-  take({.name = name.c_str()}, count);
-  if (count) value = std::chrono::milliseconds(*count);
-}
-
 void OptionList::take(const OptionRow& row, std::vector<Library>& libraries) {
   for (const std::string_view path : take_all(row.name))
     libraries.push_back({.name = std::string(path), .ir = read_file(path)});

@@ -26,7 +26,6 @@ private:
   std::vector<std::string_view> take_all(std::string_view name);
   template <class Value>
   void take(const OptionRow& row, Value& value);
-  void take(const OptionRow& row, std::optional<std::chrono::milliseconds>& value);
   void take(const OptionRow& row, std::vector<Library>& libraries);
   void take(const OptionRow& row, std::map<std::string, KernelOptions>& kernels);
 

@@ -16,7 +16,7 @@ endfunction()
 
 if(SKBUILD)
   # A wheel has no symbolic links, and would hold a whole copy of the library for each.
-  set_target_properties(wavejit PROPERTIES VERSION ${PROJECT_VERSION_MAJOR})
+  set_target_properties(wavejit PROPERTIES VERSION ${wavejit_abi_version})
   set(links NAMELINK_SKIP)
 endif()
 install(TARGETS wavejit EXPORT wavejit LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}" ${links})

@@ -39,6 +39,8 @@ target_link_options(wavejit_internal INTERFACE LINKER:--gc-sections LINKER:--as-
 wavejit_precompile_header(library wavejit_internal -fPIC -fvisibility=hidden
   -fvisibility-inlines-hidden -DFMT_SHARED -isystem ${LLVM_INCLUDE_DIRS})
 
+# Before 1.0, each minor release may change the layout of the public structs.
+set(wavejit_abi_version ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 add_library(wavejit SHARED)
 add_library(wavejit::wavejit ALIAS wavejit)
 target_link_libraries(wavejit PRIVATE wavejit_internal)
@@ -46,7 +48,7 @@ target_compile_features(wavejit INTERFACE cxx_std_20)
 target_include_directories(wavejit INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 set_target_properties(wavejit PROPERTIES
-  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+  VERSION ${PROJECT_VERSION} SOVERSION ${wavejit_abi_version}
   LINK_DEPENDS "${CMAKE_CURRENT_LIST_DIR}/exports.map")
 target_link_options(wavejit PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map"

@@ -2,6 +2,7 @@
 
 #include "code_object/elf_file.h"
 #include "code_object/note.h"
+#include "support/kernel_fields.h"
 #include "support/text.h"
 #include "target/occupancy.h"
 
@@ -58,19 +59,11 @@ KernelInfo read_kernel(const NoteValue& entry, const NoteValue& ours) {
   llvm::StringRef name = entry[".symbol"].text();
   if (!name.consume_back(".kd")) name = entry[".name"].text();
   if (name.empty()) throw ParseError("the metadata note has a kernel without a name");
-  KernelInfo kernel{.name = name.str(),
-                    .vgprs = figure(entry[".vgpr_count"]),
-                    .agprs = figure(entry[".agpr_count"]),
-                    .sgprs = figure(entry[".sgpr_count"]),
-                    .vgpr_spills = figure(entry[".vgpr_spill_count"]),
-                    .sgpr_spills = figure(entry[".sgpr_spill_count"]),
-                    .scratch_bytes = figure(entry[".private_segment_fixed_size"]),
-                    .dynamic_stack = entry[".uses_dynamic_stack"].number() != 0,
-                    .lds_bytes = figure(entry[".group_segment_fixed_size"]),
-                    .wave_size = figure(entry[".wavefront_size"]),
-                    .max_block_size = figure(entry[".max_flat_workgroup_size"]),
-                    .kernarg_bytes = figure(entry[".kernarg_segment_size"]),
-                    .kernarg_alignment = figure(entry[".kernarg_segment_align"])};
+  KernelInfo kernel{.name = name.str()};
+  for_each_field(kernel, [&]<class Value>(const auto& row, Value& value) {
+    if constexpr (std::is_arithmetic_v<Value>)
+      if (row.note_key != nullptr) value = static_cast<Value>(figure(entry[row.note_key]));
+  });
   if (const auto block = entry[".reqd_workgroup_size"].items(); block.size() == 3)
     kernel.required_block = {figure(block[0]), figure(block[1]), figure(block[2])};
   kernel.min_block_size = std::max(1U, figure(ours["min_block_size"]));

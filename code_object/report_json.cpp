@@ -1,4 +1,5 @@
-#include "support/text.h"
+#include "support/json.h"
+#include "support/kernel_fields.h"
 
 #include <wavejit/code_object.h>
 #include <wavejit/tuning.h>
@@ -8,56 +9,72 @@
 namespace wavejit {
 namespace {
 
-template <class Items, class Describe>
-std::string joined(const Items& items, const Describe& describe) {
-  std::string text;
-  for (const auto& item : items) text += (text.empty() ? "" : ", ") + describe(item);
-  return text;
+template <class Number>
+void write(JsonWriter& json, const char* name, Number value) {
+  json.attribute(name, value);
 }
 
-/// Only those that the argument has, each after a comma.
-std::string assumption_fields(const ArgumentInfo& argument) {
-  std::string text;
-  if (argument.fixed_bits) text += formatted(R"(, "fixed_bits": {})", *argument.fixed_bits);
-  if (argument.alignment != 0) text += formatted(R"(, "alignment": {})", argument.alignment);
-  if (argument.no_alias) text += R"(, "no_alias": true)";
-  return text;
+void write(JsonWriter& json, const char* name, const std::string& text) {
+  json.attribute(name, json_text(text));
 }
 
-std::string occupancy_fields(const Occupancy& occupancy) {
-  return formatted(R"("max_occupancy": {}, "occupancy_limit": "{}", "excess_vgprs": {}, )"
-                   R"("excess_sgprs": {}, "excess_lds_bytes": {})",
-                   occupancy.max_waves, to_string(occupancy.limit), occupancy.excess_vgprs,
-                   occupancy.excess_sgprs, occupancy.excess_lds_bytes);
+void write(JsonWriter& json, const char* name, const std::vector<std::string>& texts) {
+  json.attributeArray(name, [&] {
+    for (const std::string& text : texts) json.value(json_text(text));
+  });
 }
 
-std::string repair_json(const RepairAttempt& attempt) {
-  return formatted(R"({{"kernel": {}, "change": {}, "scratch_bytes": {}, "vgprs": {}, )"
-                   R"("occupancy": {}, "kept": {}}})",
-                   json_string(attempt.kernel), json_string(attempt.change), attempt.scratch_bytes,
-                   attempt.vgprs, attempt.occupancy, attempt.kept);
+void write(JsonWriter& json, const char* name,
+           const std::optional<std::array<std::uint32_t, 3>>& block) {
+  json.attribute(name, block ? llvm::json::Value(llvm::json::Array(*block)) : nullptr);
 }
 
-std::string argument_json(const ArgumentInfo& argument) {
-  return formatted(R"({{"name": {}, "kind": {}, "type": {}, "offset": {}, "size": {}{}}})",
-                   json_string(argument.name), json_string(argument.kind),
-                   json_string(argument.type), argument.offset, argument.size,
-                   assumption_fields(argument));
+void write(JsonWriter& json, const char* name, const std::vector<ArgumentInfo>& arguments) {
+  write_objects(json, name, arguments, [&](const ArgumentInfo& argument) {
+    write(json, "name", argument.name);
+    write(json, "kind", argument.kind);
+    write(json, "type", argument.type);
+    write(json, "offset", argument.offset);
+    write(json, "size", argument.size);
+    if (argument.fixed_bits) write(json, "fixed_bits", *argument.fixed_bits);
+    if (argument.alignment != 0) write(json, "alignment", argument.alignment);
+    if (argument.no_alias) write(json, "no_alias", true);
+  });
 }
 
-/// Without the braces.
-std::string kernel_fields(const KernelInfo& kernel) {
-  const auto& block = kernel.required_block;
-  return formatted(
-      R"("name": {}, "vgprs": {}, "agprs": {}, "sgprs": {}, "vgpr_spills": {}, "sgpr_spills": {}, )"
-      R"("scratch_bytes": {}, "dynamic_stack": {}, "lds_bytes": {}, "occupancy": {}, )"
-      R"("wave_size": {}, "max_block_size": {}, "required_block": {}, "code_bytes": {}, )"
-      R"("kernarg_bytes": {}, "arguments": [{}])",
-      json_string(kernel.name), kernel.vgprs, kernel.agprs, kernel.sgprs, kernel.vgpr_spills,
-      kernel.sgpr_spills, kernel.scratch_bytes, kernel.dynamic_stack, kernel.lds_bytes,
-      kernel.occupancy, kernel.wave_size, kernel.max_block_size,
-      block ? formatted("[{}, {}, {}]", (*block)[0], (*block)[1], (*block)[2]) : "null",
-      kernel.code_bytes, kernel.kernarg_bytes, joined(kernel.arguments, argument_json));
+void write_kernels(JsonWriter& json, const CodeObject& code) {
+  const CompileReport* report = code.report();
+  std::set<std::string_view> compiled;
+  if (report != nullptr)
+    compiled.insert(report->compiled_kernels.begin(), report->compiled_kernels.end());
+  write_objects(json, "kernels", code.kernels(), [&](const KernelInfo& kernel) {
+    for_each_field(kernel, [&](const auto& row, const auto& value) {
+      if (row.is_reported) write(json, row.name, value);
+    });
+    const Occupancy occupancy = explain_occupancy(code.arch(), kernel);
+    write(json, "max_occupancy", occupancy.max_waves);
+    write(json, "occupancy_limit", json_text(to_string(occupancy.limit)));
+    write(json, "excess_vgprs", occupancy.excess_vgprs);
+    write(json, "excess_sgprs", occupancy.excess_sgprs);
+    write(json, "excess_lds_bytes", occupancy.excess_lds_bytes);
+    if (report != nullptr) write(json, "cached", !compiled.contains(kernel.name));
+  });
+}
+
+void write_notes(JsonWriter& json, const CompileReport& report) {
+  write(json, "remarks", report.remarks);
+  write_objects(json, "repairs", report.repairs, [&](const RepairAttempt& attempt) {
+    write(json, "kernel", attempt.kernel);
+    write(json, "change", attempt.change);
+    write(json, "scratch_bytes", attempt.scratch_bytes);
+    write(json, "vgprs", attempt.vgprs);
+    write(json, "occupancy", attempt.occupancy);
+    write(json, "kept", attempt.kept);
+  });
+  write(json, "warnings", report.warnings);
+  json.attributeObject("timings_ms", [&] {
+    for (const auto& [stage, time] : report.timings_ms) write_time(json, stage, time);
+  });
 }
 
 }  // namespace
@@ -74,36 +91,24 @@ std::string_view to_string(CacheStatus status) {
   return "off";
 }
 
-std::string CodeObject::to_json() const {
-  std::string text = formatted(R"({{"arch": {}, "code_object_version": {}, )", json_string(arch()),
-                               code_object_version());
-  std::set<std::string_view> compiled;
-  if (report_) {
-    text += formatted(R"("key": "{}", "cache": "{}", "partitions": {}, )", report_->key,
-                      to_string(report_->cache), report_->partitions);
-    compiled.insert(report_->compiled_kernels.begin(), report_->compiled_kernels.end());
-  }
-  text += formatted(R"("kernels": [{}])", joined(kernels(), [&](const KernelInfo& kernel) {
-                      const std::string cached =
-                          report_ ? formatted(R"(, "cached": {})", !compiled.contains(kernel.name))
-                                  : "";
-                      return formatted("{{{}, {}{}}}", kernel_fields(kernel),
-                                       occupancy_fields(explain_occupancy(arch(), kernel)), cached);
-                    }));
-  text += formatted(R"(, "globals": [{}])", joined(globals(), [](const GlobalInfo& global) {
-                      return formatted(R"({{"name": {}, "size": {}}})", json_string(global.name),
-                                       global.size);
-                    }));
-  if (report_) {
-    text += formatted(R"(, "remarks": [{}], "repairs": [{}])",
-                      joined(report_->remarks, json_string), joined(report_->repairs, repair_json));
-    text += formatted(R"(, "warnings": [{}], "timings_ms": {{{}}})",
-                      joined(report_->warnings, json_string),
-                      joined(report_->timings_ms, [](const auto& timing) {
-                        return formatted("{}: {:.3f}", json_string(timing.first), timing.second);
-                      }));
-  }
-  return text + "}";
+std::string
+CodeObject::to_json(const std::map<std::string, std::optional<std::string>>& labels) const {
+  return json_object([&](JsonWriter& json) {
+    write(json, "arch", arch());
+    write(json, "code_object_version", code_object_version());
+    if (report_) {
+      write(json, "key", report_->key);
+      write(json, "cache", json_text(to_string(report_->cache)));
+      write(json, "partitions", report_->partitions);
+    }
+    write_kernels(json, *this);
+    write_objects(json, "globals", globals(), [&](const GlobalInfo& global) {
+      write(json, "name", global.name);
+      write(json, "size", global.size);
+    });
+    if (report_) write_notes(json, *report_);
+    for (const auto& [name, text] : labels) json.attribute(name, text ? json_text(*text) : nullptr);
+  });
 }
 
 }  // namespace wavejit

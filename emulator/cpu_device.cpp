@@ -1,12 +1,11 @@
 // The CPU device, which runs a kernel's IR as host code.
+#include "emulator/host_compiler.h"
 #include "emulator/lanes/kernel.h"
 #include "emulator/lanes/linker.h"
-#include "emulator/lower/translate.h"
 #include "emulator/run/device.h"
 #include "runtime/backend.h"
 #include "support/fork_gate.h"
 #include "support/text.h"
-#include "support/wire.h"
 
 #include <wavejit/error.h>
 
@@ -21,25 +20,15 @@ namespace {
 class Module final : public backend::Module {
 public:
   Module(Host& host, const Program& program, bool optimised)
-      : host_(host), program_(program),
-        salt_(formatted("cpu check={} races={} optimised={} {} ", host.check, host.races, optimised,
-                        host_description())) {
-    plan_ = cached<ModulePlan>("module", [&] {
-      TranslateOptions options{
-          .arch = program.code.arch(), .check = host.check, .races = host.races};
-      for (const KernelInfo& kernel : program.code.kernels()) options.kernels.insert(kernel.name);
-      for (const GlobalInfo& global : program.code.globals())
-        options.globals.push_back(global.name);
-      try {
-        return translate(program.bitcode(optimised), options);
-      } catch (const CompileError&) {
-        if (optimised) throw;
-        // A GPU never meets what O3 removes, such as a call of an undefined `free` on null.
-        return translate(program.bitcode(/*optimised=*/true), options);
-      }
-    });
+      : host_(host), program_(program), options_{.arch = program.code.arch(),
+                                                 .check = host.check,
+                                                 .races = host.races,
+                                                 .optimised = optimised} {
+    for (const KernelInfo& kernel : program.code.kernels()) options_.kernels.insert(kernel.name);
+    for (const GlobalInfo& global : program.code.globals()) options_.globals.push_back(global.name);
+    plan_ = program.host_compiler->translate(options_);
     if (!plan_.has_shared_code) return;
-    const auto shared = cached<HostObject>("shared", [&] { return compile_shared_code(plan_); });
+    const HostObject shared = program.host_compiler->compile(plan_, {options_});
     shared_frame_bytes_ = shared.frame_bytes;
     linker_.add(shared.bytes);
     for (const auto& [name, global] : plan_.globals)
@@ -60,8 +49,7 @@ public:
 
 private:
   Executable link(const KernelPlan& form, const KernelInfo& info) {
-    const auto object =
-        cached<HostObject>(form.symbol, [&] { return compile_kernel(plan_, form, host_.check); });
+    const HostObject object = program_.host_compiler->compile(plan_, {options_, form});
     const std::scoped_lock lock(linking_);
     if (!linked_.contains(form.symbol)) linker_.add(object.bytes);
     linked_.insert(form.symbol);
@@ -72,11 +60,6 @@ private:
             form,
             reinterpret_cast<Entry>(linker_.find(form.symbol)),
             object.frame_bytes + shared_frame_bytes_};
-  }
-
-  template <class T>
-  T cached(const std::string& what, const std::function<T()>& build) const {
-    return wire::decode<T>(program_.cached(salt_ + what, [&] { return wire::encode(build()); }));
   }
 
   template <class T>
@@ -95,7 +78,7 @@ private:
 
   Host& host_;
   Program program_;
-  std::string salt_;
+  TranslateOptions options_;
   ModulePlan plan_;
   ForkSafeMutex linking_;
   Linker linker_;

@@ -45,22 +45,17 @@ std::vector<fs::path> usual_device_library_folders() {
   add_prefix("/opt/rocm");
   folders.emplace_back("/opt/rocm-*/amdgcn/bitcode");
 
-  // A distribution's come before ours only from ROCm 6 on: older ones lay the heap out differently.
-  std::vector<fs::path> outdated;
+  // A distribution's serve only from ROCm 6 on: older ones lay the heap out differently.
   for (const char* pattern :
        {"/usr/lib/*-linux-gnu/amdgcn/bitcode", "/usr/lib/llvm-*/lib/clang/*/amdgcn/bitcode",
         "/usr/lib64/amdgcn/bitcode", "/usr/lib64/rocm/llvm/lib/clang/*/amdgcn/bitcode"}) {
     const fs::path folder = expand(pattern);
-    std::error_code error;
-    (fs::exists(folder / "oclc_isa_version_1200.bc", error) ? folders : outdated).push_back(folder);
+    if (std::error_code error; fs::exists(folder / "oclc_isa_version_1200.bc", error))
+      folders.push_back(folder);
   }
   const fs::path own = library_folder();
-  for (const fs::path& bundled :
-       {own / "device-libs", own.parent_path() / "share/wavejit/device-libs"}) {
-    folders.push_back(bundled);
-    if (std::error_code error; fs::exists(bundled / "ocml.bc", error)) return folders;
-  }
-  folders.insert(folders.end(), outdated.begin(), outdated.end());
+  folders.push_back(own / "device-libs");
+  folders.push_back(own.parent_path() / "share/wavejit/device-libs");
   return folders;
 }
 

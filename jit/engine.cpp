@@ -1,16 +1,12 @@
 #include "jit/engine.h"
 
 #include "jit/device_libraries.h"
-#include "jit/isolation/worker_pool.h"
 
 namespace wavejit {
 namespace {
 
 using ModuleEntry =
     std::tuple<std::string_view, unsigned, std::vector<std::string>, TuningNotes, std::string_view>;
-
-/// For workers that serve only to keep LLVM's options apart.
-const IsolationSettings no_limits{std::chrono::hours(24 * 365), UINT64_MAX};
 
 std::uint64_t decoded_share(const Settings& settings) {
   return (settings.memory_cache_max_size - bytes_tier_share(settings.memory_cache_max_size)) / 2;
@@ -27,14 +23,13 @@ Engine::Engine(const Settings& settings, const Log& log, Cache* cache)
     : settings(settings), log(log), cache(*cache),
       libraries(read_device_libraries(settings.device_library_folders)),
       libraries_key(key_of(libraries)), dumps(settings.dumps, log), trace(settings.trace, log),
-      stages(settings.isolation ? make_worker_pool(*settings.isolation)
-                                : std::make_unique<Stages>()),
-      workers_(settings.isolation ? nullptr : make_worker_pool(no_limits)),
+      workers(settings.isolation, pool), reproducers(settings),
+      isolated_(workers, settings.isolation, log),
       modules_(settings.cache ? decoded_share(settings) : 0), plans_(decoded_share(settings)),
       pool(settings.jobs) {}
 
 UnitResult Engine::compile(const UnitRequest& request) {
-  return (workers_ && !request.options.llvm_option.empty() ? workers_ : stages)->compile(request);
+  return (request.options.llvm_option.empty() ? stages() : isolated_).compile(request);
 }
 
 void Engine::remember(const Key& key, const std::shared_ptr<const LinkedModule>& module) {
@@ -71,8 +66,8 @@ void Engine::store_module(const Key& key, const std::shared_ptr<const LinkedModu
 std::shared_ptr<const Plan> Engine::plan(std::string_view input, const Request& request,
                                          bool keep) {
   if (auto known = plans_.get(request.plan_key)) return known;
-  auto plan = std::make_shared<const Plan>(stages->plan(input, request.plan, libraries));
-  if (keep) {
+  auto plan = std::make_shared<const Plan>(stages().plan(input, request.plan, libraries));
+  if (keep || !request.options.only.empty()) {
     std::uint64_t size = 0;
     for (const Unit& unit : plan->units) size += unit.ir.size();
     plans_.put(request.plan_key, plan, size);

@@ -5,6 +5,8 @@
 #include "jit/dumps.h"
 #include "jit/failure.h"
 #include "jit/flights.h"
+#include "jit/isolation/isolated_stages.h"
+#include "jit/isolation/reproducer.h"
 #include "jit/settings.h"
 #include "jit/stages.h"
 #include "jit/trace.h"
@@ -53,11 +55,14 @@ public:
   ModuleOutcome find_module(const Key& key);
   void store_module(const Key& key, const std::shared_ptr<const LinkedModule>& module);
 
-  /// Needs a large stack. With `keep`, the plan stays in memory for a lazy module's next kernel.
-  std::shared_ptr<const Plan> plan(std::string_view input, const Request& request, bool keep);
+  /// Needs a large stack. With `keep`, or if the request wants only some kernels, the plan stays in
+  /// memory for a lazy module's next kernel.
+  std::shared_ptr<const Plan> plan(std::string_view input, const Request& request,
+                                   bool keep = false);
 
   /// In a worker process, if the request or the settings need one.
   UnitResult compile(const UnitRequest& request);
+  Stages& stages() { return settings.isolation.enabled ? isolated_ : in_process_; }
 
   const Settings& settings;
   const Log& log;
@@ -66,15 +71,17 @@ public:
   const Key libraries_key;
   const Dumps dumps;
   Trace trace;
-  std::unique_ptr<Stages> stages;
+  isolation::WorkerPool workers;
+  Reproducers reproducers;
   Flights<ModuleOutcome> module_flights;
   Flights<UnitOutcome> unit_flights;
 
 private:
   void remember(const Key& key, const std::shared_ptr<const LinkedModule>& module);
 
-  std::unique_ptr<Stages> workers_;  // for `llvm_option`, if `stages` run in this process
-  LruCache<LinkedModule> modules_;   // decoded, so that a hit reads no metadata
+  Stages in_process_;
+  isolation::IsolatedStages isolated_;
+  LruCache<LinkedModule> modules_;  // decoded, so that a hit reads no metadata
   LruCache<Plan> plans_;
 
 public:

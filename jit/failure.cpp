@@ -6,13 +6,22 @@
 
 namespace wavejit {
 
+std::string_view to_string(WorkerFault fault) {
+  switch (fault) {
+  case WorkerFault::timeout: return "timeout";
+  case WorkerFault::memory: return "memory";
+  case WorkerFault::crash: break;
+  }
+  return "crash";
+}
+
 Failure current_failure() {
   try {
     throw;
   } catch (const ParseError& error) {
     return {error.kind(), error.what(), error.kernel(), error.line(), error.column()};
   } catch (const WorkerError& error) {
-    return {error.kind(), error.what(), error.kernel(), 0, 0, error.reproducer()};
+    return {error.kind(), error.what(), error.kernel(), 0, 0, error.reproducer(), error.fault()};
   } catch (const SpillError& error) {
     const KernelInfo& kernel = error.kernels().at(0);
     return {.kind = error.kind(),
@@ -29,7 +38,7 @@ Failure current_failure() {
 }
 
 void rethrow(const Failure& failure) {
-  const auto& [kind, message, kernel, line, column, reproducer, estimate] = failure;
+  const auto& [kind, message, kernel, line, column, reproducer, fault, estimate] = failure;
   switch (kind) {
   case ErrorKind::option: throw OptionError(message, kernel);
   case ErrorKind::parse: throw ParseError(message, line, column, kernel);
@@ -40,9 +49,10 @@ void rethrow(const Failure& failure) {
                                 .vgpr_spills = estimate[1],
                                 .scratch_bytes = estimate[2]}});
   case ErrorKind::limit: throw LimitError(message, kernel);
-  case ErrorKind::worker: throw WorkerError(message, reproducer, kernel);
+  case ErrorKind::worker: throw WorkerError(fault, message, reproducer, kernel);
   case ErrorKind::cancelled: throw CancelledError(message, kernel);
   case ErrorKind::io: throw IoError(message, kernel);
+  case ErrorKind::device: throw DeviceError(message, kernel);
   default: throw CompileError(message, kernel);
   }
 }

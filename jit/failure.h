@@ -20,10 +20,11 @@ struct Failure {
   unsigned line = 0;
   unsigned column = 0;
   std::string reproducer;
+  WorkerFault fault = WorkerFault::crash;
   /// Of an early verdict: VGPRs, spilled VGPRs and bytes of scratch.
   std::array<std::uint32_t, 3> estimate{};
 
-  WAVEJIT_FIELDS(kind, message, kernel, line, column, reproducer, estimate)
+  WAVEJIT_FIELDS(kind, message, kernel, line, column, reproducer, fault, estimate)
 };
 
 /// Describes the exception that is being handled.

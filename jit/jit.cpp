@@ -22,20 +22,20 @@ bool is_saved_code(std::string_view input) {
   return input.starts_with("\177ELF") || Bundle::is_bundle(input);
 }
 
-detail::LazySource lazy_source(const Compiler& compiler, std::string_view input,
+detail::LazySource lazy_source(const Compiler& compiler,
+                               const std::shared_ptr<const std::string>& ir,
                                const CompileOptions& options) {
-  const auto ir = std::make_shared<const std::string>(input);
   return {
       .kernel_names = detail::Service::of(compiler)->kernel_names(*ir, options, default_arch),
       .compile_piece =
           [compiler, ir, options](const std::string& name) {
             CompileOptions piece = options;
             piece.only = {name};
-            return compile_program(compiler, *ir, piece, default_arch);
+            return compile_program(compiler, ir, piece, default_arch);
           },
       .compile_whole =
           [compiler, ir, options] {
-            return compile_program(compiler, *ir, options, default_arch).code;
+            return compile_program(compiler, ir, options, default_arch).code;
           },
   };
 }
@@ -53,10 +53,11 @@ Module Jit::load(std::string_view input, const CompileOptions& options,
   if (is_saved_code(input)) return device_.load(Bundle::from_bytes(input));
   CompileOptions targeted = options;
   if (targeted.arch.empty()) targeted.arch = device_.info().arch;
+  const auto ir = std::make_shared<const std::string>(input);
   // `only` has already chosen what to compile.
   if (load_options.lazy && options.only.empty())
-    return detail::load_lazy_module(device_, lazy_source(compiler_, input, targeted));
-  return detail::load_module(device_, compile_program(compiler_, input, targeted, default_arch));
+    return detail::load_lazy_module(device_, lazy_source(compiler_, ir, targeted));
+  return detail::load_module(device_, compile_program(compiler_, ir, targeted, default_arch));
 }
 
 Module Jit::load_file(const std::filesystem::path& path, const CompileOptions& options,

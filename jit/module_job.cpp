@@ -1,7 +1,7 @@
 #include "jit/module_job.h"
 
+#include "codegen/link/link.h"
 #include "codegen/link/listing.h"
-#include "jit/isolation/reproducer.h"
 #include "jit/unit_job.h"
 #include "support/stop.h"
 
@@ -35,7 +35,8 @@ CacheStatus overall_status(const std::vector<UnitOutcome>& outcomes) {
 ModuleJob::ModuleJob(Engine& engine, std::string input, std::shared_ptr<const Request> request,
                      std::shared_ptr<Flight> flight, bool caller_waits)
     : engine_(engine), input_(std::move(input)), request_(std::move(request)),
-      flight_(std::move(flight)), caller_waits_(caller_waits) {}
+      flight_(std::move(flight)), caller_waits_(caller_waits), worker_hold_(engine.workers.hold()) {
+}
 
 void ModuleJob::record(const char* stage, const Stopwatch& watch) {
   const double elapsed = watch.elapsed_ms();
@@ -48,11 +49,10 @@ void ModuleJob::start() {
   try {
     const StopScope scope([this] { return !engine_.module_flights.still_wanted(*flight_); });
     const Stopwatch watch;
-    plan_ = engine_.plan(input_, *request_, /*keep=*/!request_->options.only.empty());
+    plan_ = engine_.plan(input_, *request_);
     record("plan", watch);
     if (plan_->is_assembly && request_->options.emit == Emit::opt)
       throw OptionError("there is no optimised IR to emit, since the input is GCN");
-    if (!engine_.settings.isolation) std::string().swap(input_);  // only a reproducer needs it
     engine_.dumps.split(*request_, *plan_);
     start_units();
   } catch (const std::exception&) {
@@ -148,8 +148,8 @@ ModuleOutcome ModuleJob::link() {
   for (const PlannedKernel& kernel : plan_->kernels)
     if (included.contains(kernel.name)) request.kernels.push_back(kernel);
 
-  module.image = std::make_shared<const detail::CodeImage>(
-      read_code_image(engine_.stages->link(std::move(request))));
+  module.image =
+      std::make_shared<const detail::CodeImage>(read_code_image(link_objects(std::move(request))));
   if (const Emit emit = request_->options.emit; emit != Emit::hsaco) {
     UnitListings& listings = outcomes_.front().result.listings;
     module.listing = emit == Emit::opt
@@ -167,7 +167,9 @@ ModuleOutcome ModuleJob::link() {
 
 void ModuleJob::finish(ModuleOutcome outcome) {
   if (outcome.failure && outcome.failure->kind == ErrorKind::worker)
-    attach_reproducer(*outcome.failure, input_, *request_, engine_.settings);
+    engine_.reproducers.attach(*outcome.failure, input_, *request_,
+                               plan_ ? plan_->target.str() : "");
+  worker_hold_.reset();
   outcome.timings_ms = std::move(timings_ms_);
   engine_.module_flights.finish(*flight_, outcome);
 }

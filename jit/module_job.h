@@ -35,6 +35,7 @@ private:
   std::shared_ptr<const Request> request_;
   std::shared_ptr<Flight> flight_;
   bool caller_waits_;
+  std::shared_ptr<void> worker_hold_;
 
   std::shared_ptr<const Plan> plan_;
   std::vector<const Unit*> units_;     // those that were asked for

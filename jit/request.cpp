@@ -32,7 +32,7 @@ Request make_request(std::string_view input, CompileOptions options, std::string
   check_size("the input", input);
   for (const Library& library : options.link) check_size(in_quotes(library.name), library.ir);
   check_ranges(options);
-  check_kernel_options(options.kernels);
+  check_kernel_options(options.kernel_options);
   options.arch = canonical_arch(options.arch);
   if (!options.interleave) options.interleave = settings.interleave;
   std::ranges::sort(options.only);

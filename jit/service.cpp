@@ -1,7 +1,6 @@
 #include "jit/service.h"
 
 #include "jit/module_job.h"
-#include "jit/spill_policy.h"
 #include "support/memory_use.h"
 #include "support/stop.h"
 
@@ -44,7 +43,7 @@ struct Call {
                        kernel.lds_bytes);
     }
     for (std::string& warning :
-         apply_spill_policy(request->options.spills, module.image->arch, module.image->kernels))
+         apply_spill_policy(request->options.spills, {module.image, nullptr}))
       report.warnings.push_back(std::move(warning));
     for (const std::string& warning : report.warnings)
       engine->log.write(LogLevel::warn, named(warning));
@@ -112,7 +111,7 @@ CompilerOptions with_cache_share(CompilerOptions options) {
 Service::Service(const CompilerOptions& options)
     : settings_(resolve_settings(options)), log_(options.log),
       cache_(with_cache_share(options), log_) {
-  if (!settings_.isolation || MemoryGauge(getpid()).read()) return;
+  if (!settings_.isolation.enabled || memory_use(getpid())) return;
   constexpr std::string_view fault = "memory_limit cannot be enforced, since /proc cannot be read";
   if (options.memory_limit) throw OptionError(formatted("{}. Mount it, or set no limit.", fault));
   log_.warn("the default {}", fault);
@@ -194,6 +193,7 @@ std::vector<std::string> Service::kernel_names(std::string_view ir, const Compil
 void Service::run_now(std::string_view name, const std::function<void()>& work) {
   if (ThreadPool::on_pool_thread()) name = {};  // the outer call adds it
   try {
+    const auto hold = engine().workers.hold();
     engine().pool.run(priority_of(Step::plan, true, UINT64_MAX), work);
   } catch (const Error& error) {
     if (error.kind() >= ErrorKind::device) throw;

@@ -1,6 +1,7 @@
 #include "jit/settings.h"
 
 #include "jit/device_libraries.h"
+#include "jit/trace.h"
 #include "support/cores.h"
 #include "support/setting.h"
 #include "support/text.h"
@@ -68,15 +69,19 @@ DumpSettings dump_settings(const CompilerOptions& options) {
   return dumps;
 }
 
-std::optional<IsolationSettings> isolation_settings(const CompilerOptions& options,
-                                                    const DumpSettings& dumps) {
-  if (!options.isolate && !options.timeout && !options.memory_limit) return std::nullopt;
-  const IsolationSettings defaults{10min, std::uint64_t{8} << 30U};
-  IsolationSettings isolation{options.timeout.value_or(defaults.timeout),
-                              options.memory_limit.value_or(defaults.memory_limit), dumps.folder};
+IsolationSettings isolation_settings(const CompilerOptions& options, const DumpSettings& dumps) {
+  const bool has_limit = options.timeout || options.memory_limit;
+  if (has_limit && options.isolate == false)
+    throw OptionError("timeout and memory_limit need worker processes, but isolate is off");
+  IsolationSettings isolation{.enabled = options.isolate.value_or(true),
+                              .required = options.isolate.value_or(has_limit),
+                              .timeout = options.timeout.value_or(10min),
+                              .memory_limit =
+                                  options.memory_limit.value_or(std::uint64_t{8} << 30U),
+                              .reproducer_folder = dumps.folder};
   if (isolation.timeout <= 0ms) throw OptionError("timeout must be above zero");
   if (isolation.memory_limit == 0) throw OptionError("memory_limit must be above zero");
-  constexpr std::chrono::milliseconds longest = 24h * 365;  // keeps a deadline from overflowing
+  constexpr std::chrono::milliseconds longest = 24h * 365;  // more would overflow as nanoseconds
   isolation.timeout = std::min(isolation.timeout, longest);
   if (isolation.reproducer_folder.empty())
     isolation.reproducer_folder = choose_path(options, &CompilerOptions::dump_dir).path;
@@ -93,7 +98,7 @@ Settings resolve_settings(const CompilerOptions& options) {
   const auto jobs = setting(options, &CompilerOptions::jobs).value;
   settings.jobs = jobs ? *jobs : usable_cores();
   settings.interleave = setting(CompileOptions(), &CompileOptions::interleave).value;
-  settings.stock_llvm = environment_variable("WAVEJIT_STOCK_LLVM").value_or("0") != "0";
+  settings.stock_llvm = variable_value<bool>({.variable = "WAVEJIT_STOCK_LLVM"}).value_or(false);
 
   std::error_code error;
   const ChosenPath libraries = choose_path(options, &CompilerOptions::device_libs);
@@ -115,6 +120,8 @@ Settings resolve_settings(const CompilerOptions& options) {
   if (!trace.path.empty() &&
       (fs::is_directory(trace.path, error) || !can_be_folder(trace.path.parent_path())))
     reject_variable(trace.source, trace.path.string(), "a file that can be written");
+  if (!trace.path.empty() && !can_take_trace(trace.path))
+    reject_variable(trace.source, trace.path.string(), "a new file, or one that holds a trace");
   settings.trace = trace.path;
   return settings;
 }

@@ -23,8 +23,10 @@ struct DumpSettings {
 };
 
 struct IsolationSettings {
-  std::chrono::milliseconds timeout;
-  std::uint64_t memory_limit;
+  bool enabled = true;
+  bool required = false;  ///< The caller asked for workers, so nothing may run without one.
+  std::chrono::milliseconds timeout{};
+  std::uint64_t memory_limit = 0;
   std::filesystem::path reproducer_folder;
 };
 
@@ -38,7 +40,7 @@ struct Settings {
   std::uint64_t memory_cache_max_size = 0;
   std::vector<std::filesystem::path> device_library_folders;  ///< In the order to try them.
   bool names_device_libraries = false;                        ///< The caller chose the one folder.
-  std::optional<IsolationSettings> isolation;
+  IsolationSettings isolation;
   DumpSettings dumps;
   std::filesystem::path override_dir;  ///< Empty for none, as is the next.
   std::filesystem::path trace;

@@ -1,7 +1,6 @@
-#include "jit/spill_policy.h"
-
 #include "support/text.h"
 
+#include <wavejit/compiler.h>
 #include <wavejit/error.h>
 
 namespace wavejit {
@@ -31,13 +30,12 @@ std::string describe_stack_use(const KernelInfo& kernel, std::string_view arch) 
 
 }  // namespace
 
-std::vector<std::string> apply_spill_policy(SpillPolicy policy, std::string_view arch,
-                                            const std::vector<KernelInfo>& kernels) {
+std::vector<std::string> apply_spill_policy(SpillPolicy policy, const CodeObject& code) {
   std::vector<std::string> findings;
   std::vector<KernelInfo> at_fault;
-  for (const KernelInfo& kernel : kernels) {
+  for (const KernelInfo& kernel : code.kernels()) {
     if (policy == SpillPolicy::allow || !kernel.uses_stack()) continue;
-    findings.push_back(describe_stack_use(kernel, arch));
+    findings.push_back(describe_stack_use(kernel, code.arch()));
     if (policy == SpillPolicy::reject || policy == SpillPolicy::reject_early)
       at_fault.push_back(kernel);
   }

@@ -1,6 +1,7 @@
 #include "jit/trace.h"
 
 #include "support/files.h"
+#include "support/json.h"
 #include "support/per_process.h"
 
 #include <fcntl.h>
@@ -13,6 +14,7 @@
 namespace wavejit {
 namespace {
 
+// Events are added in place, between these two.
 constexpr std::string_view opening = R"({"displayTimeUnit":"ms","traceEvents":[)";
 constexpr std::string_view closing = "\n]}\n";
 
@@ -30,6 +32,10 @@ bool is_first_use(const std::filesystem::path& path) {
 
 /// `events` starts with a comma.
 bool append_events(const std::filesystem::path& path, std::string_view events) {
+  if (!can_take_trace(path)) {
+    errno = EEXIST;
+    return false;
+  }
   std::error_code ignored;
   std::filesystem::create_directories(path.parent_path(), ignored);
   const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
@@ -49,15 +55,29 @@ bool append_events(const std::filesystem::path& path, std::string_view events) {
 
 }  // namespace
 
+bool can_take_trace(const std::filesystem::path& path) {
+  if (std::error_code error; !std::filesystem::is_regular_file(path, error)) return true;
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  std::string start(opening.size(), '\0');
+  const ssize_t count = read(file.get(), start.data(), start.size());
+  return count == 0 || start == opening;
+}
+
 void Trace::add(std::string_view stage, std::string_view subject, Clock::time_point start,
                 double duration_ms) {
   if (path_.empty()) return;
   const std::chrono::duration<double, std::micro> since_boot = start.time_since_epoch();
-  const std::string event = formatted(
-      ",\n"
-      R"({{"name":"{}","cat":"wavejit","ph":"X","ts":{:.3f},"dur":{:.3f},"pid":{},"tid":{},)"
-      R"("args":{{"subject":{}}}}})",
-      stage, since_boot.count(), duration_ms * 1000, getpid(), gettid(), json_string(subject));
+  const std::string event =
+      ",\n" + json_object([&](JsonWriter& json) {
+        json.attribute("name", json_text(stage));
+        json.attribute("cat", "wavejit");
+        json.attribute("ph", "X");
+        write_time(json, "ts", since_boot.count());
+        write_time(json, "dur", duration_ms * 1000);
+        json.attribute("pid", getpid());
+        json.attribute("tid", gettid());
+        json.attributeObject("args", [&] { json.attribute("subject", json_text(subject)); });
+      });
   const std::scoped_lock lock(mutex_);
   if (!failed_) events_ += event;
 }

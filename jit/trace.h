@@ -10,6 +10,9 @@
 
 namespace wavejit {
 
+/// False for a file that holds anything but a trace: it may be an input, and must not be lost.
+bool can_take_trace(const std::filesystem::path& path);
+
 /// Spans in the JSON format that Perfetto opens. Thread-safe.
 class Trace {
 public:

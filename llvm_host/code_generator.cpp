@@ -65,6 +65,7 @@ CodeGenerator::CodeGenerator(llvm::TargetMachine& machine, const CodeGeneration&
 
 GeneratedCode CodeGenerator::run(llvm::Module& module) {
   std::string fatal;
+  bool lacked_memory = false;
   try {
     // The scheduler keeps its findings for this intrinsic in static variables.
     static PerProcess<std::mutex> mutex;
@@ -75,9 +76,11 @@ GeneratedCode CodeGenerator::run(llvm::Module& module) {
   } catch (const FatalError& error) {
     fatal = error.what();
   } catch (const std::bad_alloc&) {
-    fatal = out_of_memory;
+    lacked_memory = true;
   }
-  if (!fatal.empty()) abandon_guarded_work(fatal.c_str());  // now that the lock is free
+  // Now that the lock is free.
+  if (lacked_memory) abandon_guarded_work_for_lack_of_memory();
+  if (!fatal.empty()) abandon_guarded_work(fatal.c_str());
   throw_if_stopped();
   if (how_.kind == Emission::assembly) passes_.reset();  // the printer flushes as it is destroyed
   GeneratedCode code{std::string(output_), verdict_};

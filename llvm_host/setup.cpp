@@ -19,6 +19,7 @@
 #include <cstdio>
 #include <mutex>
 #include <new>
+#include <utility>
 
 namespace wavejit {
 namespace {
@@ -27,6 +28,8 @@ namespace {
 // objects. A jump leaves everything alone.
 thread_local std::jmp_buf* escape = nullptr;
 thread_local std::array<char, 2048> fatal_reason;  // not on the heap, which may be what ran out
+
+thread_local bool lacked_memory = false;
 
 void on_fatal_error(void* /*data*/, const char* reason, bool /*crash_report*/) {
   abandon_guarded_work(reason);
@@ -55,7 +58,7 @@ private:
 /// An exception must not pass through LLVM, but a jump must not leave a lock behind.
 [[noreturn]] void run_out_of_memory() {
   Reserve::release();
-  if (fork_holds() == locks_outside) abandon_guarded_work(out_of_memory);
+  if (fork_holds() == locks_outside) abandon_guarded_work_for_lack_of_memory();
   throw std::bad_alloc();
 }
 
@@ -104,6 +107,11 @@ void abandon_guarded_work(const char* reason) {
   std::longjmp(*escape, 1);  // NOLINT(cert-err52-cpp,modernize-avoid-setjmp-longjmp)
 }
 
+void abandon_guarded_work_for_lack_of_memory() {
+  lacked_memory = escape != nullptr;
+  abandon_guarded_work("");
+}
+
 void guarded(const std::function<void()>& work) {
   Reserve::refill();
   initialize_llvm();
@@ -115,7 +123,7 @@ void guarded(const std::function<void()>& work) {
   });
   if (setjmp(here) != 0) {  // NOLINT(cert-err52-cpp,modernize-avoid-setjmp-longjmp)
     llvm::RestorePrettyStackState(trace);
-    if (std::string_view(fatal_reason.data()) == out_of_memory) throw std::bad_alloc();
+    if (std::exchange(lacked_memory, false)) throw std::bad_alloc();
     throw FatalError(fatal_reason.data());
   }
   escape = &here;

@@ -17,14 +17,13 @@ public:
   explicit FatalError(const std::string& reason) : CompileError(reason) {}
 };
 
-inline constexpr const char* out_of_memory = "out of memory";
-
-/// Runs `work`, and turns a fatal error in LLVM into a `FatalError`, or into `std::bad_alloc` for
-/// `out_of_memory`. Such an error jumps out of `work`: what it had allocated is lost and no
+/// Runs `work`, and turns a fatal error in LLVM into a `FatalError`, or into `std::bad_alloc` when
+/// memory runs out. Such an error jumps out of `work`: what it had allocated is lost and no
 /// destructor runs, so it must hold no lock.
 void guarded(const std::function<void()>& work);
 
 /// Abandons the innermost `guarded` call on this thread. Returns only if there is none.
 void abandon_guarded_work(const char* reason);
+void abandon_guarded_work_for_lack_of_memory();
 
 }  // namespace wavejit

@@ -46,7 +46,7 @@ LoadedCode::LoadedCode(std::shared_ptr<const DeviceState> device, Program progra
     : device_(std::move(device)), program_(std::move(program)) {
   const DeviceInfo& info = device_->info;
   if (device_->backend->needs_ir()) {
-    if (!program_.bitcode) reject_saved_code(*device_);
+    if (!program_.host_compiler) reject_saved_code(*device_);
   } else {
     if (!info.arch.empty() && !target_fits(code().arch(), info.arch))
       throw DeviceError(formatted("code for {} cannot run on {}, which is {}", code().arch(),

@@ -7,6 +7,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <glob.h>
+#include <poll.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -23,12 +24,23 @@ namespace {
       formatted("cannot {} {}: {}", action, in_quotes(path.string()), system_message(cause)));
 }
 
-std::filesystem::path follow_links(std::filesystem::path path) {
+/// Also to a file that does not exist yet.
+std::filesystem::path follow_links(const std::filesystem::path& path) {
   constexpr int most_links = 40;
-  std::error_code error;
-  for (int i = 0; i < most_links && std::filesystem::is_symlink(path, error); ++i)
-    path = path.parent_path() / std::filesystem::read_symlink(path, error);
-  return path;
+  std::filesystem::path target = path;
+  for (int links = 0; links < most_links; ++links) {
+    std::error_code not_a_link;
+    const auto next = std::filesystem::read_symlink(target, not_a_link);
+    if (not_a_link) return target;
+    target = target.parent_path() / next;
+  }
+  fail("write", path, ELOOP);
+}
+
+/// A parent may hand over a pipe that does not block.
+bool should_retry(int descriptor, short event) {
+  pollfd wanted{.fd = descriptor, .events = event};
+  return errno == EINTR || (errno == EAGAIN && poll(&wanted, 1, -1) >= 0);
 }
 
 std::filesystem::path temporary_beside(const std::filesystem::path& path) {
@@ -47,10 +59,27 @@ std::string system_message(int error_number) {
   return std::generic_category().message(error_number);
 }
 
+std::optional<FileIdentity> identity_of(const std::filesystem::path& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0) return std::nullopt;
+  return FileIdentity(status.st_dev, status.st_ino);
+}
+
+std::optional<FileIdentity> identity_of(int descriptor) {
+  struct stat status{};
+  if (fstat(descriptor, &status) != 0) return std::nullopt;
+  return FileIdentity(status.st_dev, status.st_ino);
+}
+
 std::string read_file(const std::filesystem::path& path, std::uint64_t max_size) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) fail("read", path, errno);
+  return read_all(file.get(), path, max_size);
+}
+
+std::string read_all(int descriptor, const std::filesystem::path& name, std::uint64_t max_size) {
   struct stat status{};
-  if (!file || fstat(file.get(), &status) != 0) fail("read", path, errno);
+  if (fstat(descriptor, &status) != 0) fail("read", name, errno);
 
   constexpr std::size_t least_growth = 4096;
   std::string bytes;
@@ -59,12 +88,12 @@ std::string read_file(const std::filesystem::path& path, std::uint64_t max_size)
   for (std::size_t wanted = status.st_size + 1;; wanted = 2 * used + least_growth) {
     if (std::max<std::uint64_t>(used, status.st_size) > max_size) {
       throw LimitError(
-          formatted("{} is too large: the limit is {} bytes", in_quotes(path.string()), max_size));
+          formatted("{} is too large: the limit is {} bytes", in_quotes(name.string()), max_size));
     }
     if (used == bytes.size()) bytes.resize(std::min<std::uint64_t>(wanted - 1, max_size) + 1);
-    const ssize_t count = read(file.get(), bytes.data() + used, bytes.size() - used);
+    const ssize_t count = read(descriptor, bytes.data() + used, bytes.size() - used);
     if (count == 0) break;
-    if (count < 0 && errno != EINTR) fail("read", path, errno);
+    if (count < 0 && !should_retry(descriptor, POLLIN)) fail("read", name, errno);
     used += std::max<ssize_t>(count, 0);
   }
   bytes.resize(used);
@@ -74,13 +103,13 @@ std::string read_file(const std::filesystem::path& path, std::uint64_t max_size)
 bool write_all(int descriptor, std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t count = write(descriptor, bytes.data(), bytes.size());
-    if (count < 0 && errno != EINTR) return false;
+    if (count < 0 && !should_retry(descriptor, POLLOUT)) return false;
     bytes.remove_prefix(std::max<ssize_t>(count, 0));
   }
   return true;
 }
 
-void write_file(const std::filesystem::path& path, std::string_view bytes) {
+PendingFile::PendingFile(const std::filesystem::path& path, std::string_view bytes) {
   struct stat existing{};
   const bool exists = stat(path.c_str(), &existing) == 0;
   if (exists && !S_ISREG(existing.st_mode)) {
@@ -89,18 +118,33 @@ void write_file(const std::filesystem::path& path, std::string_view bytes) {
     return;
   }
 
-  const std::filesystem::path target = follow_links(path);
-  const std::filesystem::path temporary = temporary_beside(target);
-  const int file = open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  target_ = follow_links(path);
+  temporary_ = temporary_beside(target_);
+  const int file = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   if (file < 0) fail("write", path, errno);
   if (exists) fchmod(file, existing.st_mode & ACCESSPERMS);
   int cause = write_all(file, bytes) ? 0 : errno;
   if (close(file) != 0 && cause == 0) cause = errno;  // NFS reports a full disk only here
-  if (cause == 0 && rename(temporary.c_str(), target.c_str()) != 0) cause = errno;
   if (cause != 0) {
-    unlink(temporary.c_str());
+    unlink(temporary_.c_str());
     fail("write", path, cause);
   }
+}
+
+PendingFile::~PendingFile() {
+  if (!temporary_.empty()) unlink(temporary_.c_str());
+}
+
+void PendingFile::commit() {
+  if (!temporary_.empty() && rename(temporary_.c_str(), target_.c_str()) != 0)
+    fail("write", target_, errno);
+  temporary_.clear();
+}
+
+void make_folder(const std::filesystem::path& path) {
+  std::error_code error;
+  std::filesystem::create_directories(path, error);
+  if (error) fail("make the folder", path, error.value());
 }
 
 std::vector<std::filesystem::path> expand_path(const std::filesystem::path& pattern) {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include "support/files.h"
-
 #include <sys/types.h>
 
 #include <cstdint>
@@ -14,15 +12,8 @@ struct MemoryUse {
   std::uint64_t private_bytes = 0;  ///< Resident, and not a file's.
 };
 
-/// Reads one process's figures, which only `/proc` has.
-class MemoryGauge {
-public:
-  explicit MemoryGauge(pid_t process);
-  [[nodiscard]] std::optional<MemoryUse> read() const;
-
-private:
-  Descriptor figures_;
-};
+/// Nothing if `/proc` cannot be read.
+std::optional<MemoryUse> memory_use(pid_t process);
 
 /// What `ulimit -v` still leaves this process.
 std::uint64_t free_address_space();

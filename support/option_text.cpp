@@ -55,10 +55,8 @@ std::vector<std::string_view> choices_of(const OptionRow& row) {
 }
 
 std::size_t choice_index(const OptionRow& row, std::string_view text) {
-  std::string name(text);
-  std::ranges::replace(name, '_', '-');
   const auto choices = choices_of(row);
-  if (const auto found = std::ranges::find(choices, name); found != choices.end())
+  if (const auto found = std::ranges::find(choices, text); found != choices.end())
     return found - choices.begin();
   std::string expected;
   for (const std::string_view choice : choices) {
@@ -69,7 +67,11 @@ std::size_t choice_index(const OptionRow& row, std::string_view text) {
 }
 
 void from_text(const OptionRow& /*row*/, std::string_view text, bool& value) {
-  value = choice_index({.value = "false|true"}, text) == 1;
+  std::string word;
+  for (const unsigned char letter : text) word += static_cast<char>(std::tolower(letter));
+  value = word == "true" || word == "on" || word == "yes" || word == "1";
+  if (!value && word != "false" && word != "off" && word != "no" && word != "0")
+    throw BadValue("true or false");
 }
 
 void from_text(const OptionRow& row, std::string_view text, unsigned& value) {
@@ -78,6 +80,18 @@ void from_text(const OptionRow& row, std::string_view text, unsigned& value) {
   if (!take(text, value) || !text.empty() || value < row.least || value > most)
     throw BadValue("a whole number from " + std::to_string(row.least) + " to " +
                    std::to_string(most));
+}
+
+void from_text(const OptionRow& row, std::string_view text, std::array<std::uint32_t, 3>& sizes) {
+  sizes = {1, 1, 1};
+  for (std::uint32_t& size : sizes) {
+    if (!take(text, size) || size < row.least || size > row.most) break;
+    if (text.empty()) return;
+    if (!text.starts_with(',')) break;
+    text.remove_prefix(1);
+  }
+  throw BadValue("X, X,Y or X,Y,Z, each from " + std::to_string(row.least) + " to " +
+                 std::to_string(std::min<std::uint64_t>(row.most, ~0U)));
 }
 
 void from_text(const OptionRow& row, std::string_view text, std::uint64_t& value) {

@@ -1,11 +1,11 @@
-// Options as text: on a command line, in a C caller's list, in a variable. The command and the
-// Python package compile option_text.cpp too, since the library does not export it.
+// Options as text: on a command line, in a C caller's list, in a variable.
 #pragma once
 
 #include "support/option.h"
 
 #include <wavejit/options.h>
 
+#include <array>
 #include <chrono>
 #include <filesystem>
 #include <map>
@@ -30,9 +30,12 @@ std::vector<std::string_view> choices_of(const OptionRow& row);
 std::size_t choice_index(const OptionRow& row, std::string_view text);
 
 // Each throws `BadValue`. A list grows by one element.
+/// `true`, `on`, `yes` or `1`, and their opposites, in any case.
 void from_text(const OptionRow& row, std::string_view text, bool& value);
 /// Decimal, also with leading zeros.
 void from_text(const OptionRow& row, std::string_view text, unsigned& value);
+/// `X`, `X,Y` or `X,Y,Z`.
+void from_text(const OptionRow& row, std::string_view text, std::array<std::uint32_t, 3>& sizes);
 /// A size: `4096`, `500M` or `1.5GiB`, in powers of 1024.
 void from_text(const OptionRow& row, std::string_view text, std::uint64_t& value);
 /// From seconds.
@@ -56,6 +59,23 @@ void from_text(const OptionRow& row, std::string_view text, std::optional<Value>
   Value given{};
   from_text(row, text, given);
   value = std::move(given);
+}
+
+/// What `from_text` reads as this value. An optional one must be set.
+template <class Value>
+std::string to_text(const OptionRow& row, const Value& value) {
+  if constexpr (requires { value.has_value(); })
+    return to_text(row, value.value());
+  else if constexpr (std::is_same_v<Value, bool>)
+    return value ? "true" : "false";
+  else if constexpr (std::is_enum_v<Value>)
+    return std::string(choices_of(row).at(static_cast<std::size_t>(value)));
+  else if constexpr (std::is_integral_v<Value>)
+    return std::to_string(value);
+  else if constexpr (std::is_same_v<Value, std::array<std::uint32_t, 3>>)
+    return to_text(row, value[0]) + "," + to_text(row, value[1]) + "," + to_text(row, value[2]);
+  else
+    return value;
 }
 
 }  // namespace wavejit

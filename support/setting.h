@@ -13,21 +13,25 @@ struct Setting {
   std::string_view source;
 };
 
-/// Throws an `OptionError` that names a variable which the option cannot take.
+/// Throws an `OptionError` that names the row's variable, if its text is no `Value`.
+template <class Value>
+std::optional<Value> variable_value(const OptionRow& row) {
+  std::optional<Value> value;
+  const auto text = environment_variable(row.variable);
+  try {
+    if (text)
+      from_text(row, std::is_arithmetic_v<Value> ? trimmed(*text) : std::string_view(*text), value);
+  } catch (const BadValue& expected) {
+    reject_variable(row.variable, text.value_or(""), expected.what());
+  }
+  return value;
+}
+
 template <class Options, class Value>
 Setting<Value> setting(const Options& options, std::optional<Value> Options::* field) {
   const OptionRow row = row_of(field);
   if (options.*field) return {options.*field, row.name};
-  Setting<Value> found{.source = row.variable};
-  const auto text = environment_variable(row.variable);
-  if (!text) return found;
-  try {
-    from_text(row, std::is_arithmetic_v<Value> ? trimmed(*text) : std::string_view(*text),
-              found.value);
-  } catch (const BadValue& expected) {
-    reject_variable(row.variable, *text, expected.what());
-  }
-  return found;
+  return {variable_value<Value>(row), row.variable};
 }
 
 /// Throws an `OptionError` for a number that its row does not allow.

@@ -47,22 +47,4 @@ std::string list_in_quotes(std::span<const std::string> names, std::size_t most)
   return result;
 }
 
-std::string json_string(std::string_view text) {
-  std::string result = "\"";
-  while (!text.empty()) {
-    const auto byte = static_cast<unsigned char>(text.front());
-    const std::size_t length = sequence_length(text);
-    if (length == 0) {
-      result += "\\ufffd";
-    } else if (is_control(byte)) {
-      result += formatted("\\u{:04x}", byte);
-    } else {
-      if (byte == '"' || byte == '\\') result += '\\';
-      result += text.substr(0, length);
-    }
-    text.remove_prefix(std::max<std::size_t>(length, 1));
-  }
-  return result + "\"";
-}
-
 }  // namespace wavejit

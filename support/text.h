@@ -24,7 +24,4 @@ std::string in_quotes(std::string_view name);
 /// `'a', 'b' and 3 more`.
 std::string list_in_quotes(std::span<const std::string> names, std::size_t most = 8);
 
-/// A JSON string, quotes included. Invalid UTF-8 becomes U+FFFD.
-std::string json_string(std::string_view text);
-
 }  // namespace wavejit

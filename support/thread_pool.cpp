@@ -124,6 +124,13 @@ void ThreadPool::submit_after(Clock::duration delay, Priority priority, Task tas
   wake_.notify_one();
 }
 
+void ThreadPool::set_alarm(Clock::time_point time, Task task) {
+  const std::scoped_lock lock(mutex_);
+  if (time < alarm_time_) wake_.notify_one();
+  alarm_time_ = time;
+  alarm_ = std::move(task);
+}
+
 void ThreadPool::run(Priority priority, const std::function<void()>& work) {
   if (on_pool_thread()) {
     work();
@@ -175,8 +182,10 @@ void ThreadPool::serve() {
   while (true) {
     while (!delayed_.empty() && delayed_.begin()->first <= Clock::now())
       ready_.insert(std::move(delayed_.extract(delayed_.begin()).mapped()));
-    if (!ready_.empty()) {
-      Task task = std::move(ready_.extract(ready_.begin()).mapped());
+    if (const bool rings = alarm_ && alarm_time_ <= Clock::now(); rings || !ready_.empty()) {
+      Task task = rings ? std::exchange(alarm_, nullptr)
+                        : std::move(ready_.extract(ready_.begin()).mapped());
+      if (rings) alarm_time_ = Clock::time_point::max();
       ++busy_;
       lock.unlock();
       std::exchange(task, nullptr)();
@@ -188,6 +197,9 @@ void ThreadPool::serve() {
     } else if (stopping_ && busy_ == 0) {
       wake_.notify_all();
       return;
+    } else if (alarm_) {
+      const Clock::time_point next = alarm_time_;
+      wake_.wait_until(lock, next);
     } else {
       wake_.wait(lock);
     }

@@ -37,6 +37,9 @@ public:
   void submit(std::vector<std::pair<Priority, Task>> tasks);
   /// For a task that wants another turn later.
   void submit_after(Clock::duration delay, Priority priority, Task task);
+  /// Runs `task` at `time`, once a thread is free, in place of any earlier alarm. Call it from a
+  /// task. Unlike a task, an alarm is dropped when the pool is destroyed.
+  void set_alarm(Clock::time_point time, Task task);
 
   /// Runs `work` on a large stack, waits for it and passes on what it throws. The caller's
   /// `StopScope` holds for it.
@@ -55,6 +58,8 @@ private:
   std::condition_variable wake_;
   std::multimap<Priority, Task, std::greater<>> ready_;
   std::multimap<Clock::time_point, std::pair<Priority, Task>> delayed_;
+  Clock::time_point alarm_time_ = Clock::time_point::max();
+  Task alarm_;
   std::vector<pthread_t> threads_;
   std::size_t busy_ = 0;
   bool stopping_ = false;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "support/hash.h"
+#include "support/option.h"
 
 #include <wavejit/error.h>
 
@@ -12,6 +13,7 @@
 #include <cstring>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -35,6 +37,16 @@ struct Members {
   template <class Self>
   static auto fields(Self& self) {
     return T::fields(self);
+  }
+};
+
+/// A base for the `Members` of a struct that has an `option_table`.
+template <class Options>
+struct MembersInTable {
+  template <class Self>
+  static auto fields(Self& self) {
+    return std::apply([&](const auto&... row) { return std::tie(self.*row.field...); },
+                      option_table<Options>);
   }
 };
 
@@ -66,7 +78,8 @@ void append(std::string& out, const T& value) {
   } else if constexpr (is_instance<T, std::optional>) {
     append(out, value.has_value());
     if (value) append(out, *value);
-  } else if constexpr (is_instance<T, std::vector> || is_instance<T, std::map>) {
+  } else if constexpr (is_instance<T, std::vector> || is_instance<T, std::map> ||
+                       is_instance<T, std::set>) {
     append(out, std::uint64_t{value.size()});
     for (const auto& element : value) append(out, element);
   } else if constexpr (TupleLike<T>) {
@@ -100,6 +113,9 @@ public:
     } else if constexpr (is_instance<T, std::vector>) {
       // Nothing is reserved, so a false count runs out of bytes before it runs out of memory.
       for (auto count = next<std::uint64_t>(); count > 0; --count) read(value.emplace_back());
+    } else if constexpr (is_instance<T, std::set>) {
+      for (auto count = next<std::uint64_t>(); count > 0; --count)
+        value.insert(next<typename T::key_type>());
     } else if constexpr (is_instance<T, std::map>) {
       for (auto count = next<std::uint64_t>(); count > 0; --count)
         read(value[next<typename T::key_type>()]);

@@ -186,7 +186,7 @@ def load():
 
 @pytest.fixture(scope="session")
 def compile_ir():
-    """Compiles in this process, with no cache."""
+    """Compiles through the package, with no cache."""
     import wavejit
 
     compiler = wavejit.Compiler(cache=False)

@@ -1,8 +1,9 @@
+#include "support/json.h"
+#include "support/text.h"
 #include "tools/commands.h"
 #include "tools/console.h"
 
 #include <array>
-#include <cstdio>
 
 namespace wavejit::cli {
 namespace {
@@ -13,9 +14,7 @@ std::string readable_size(std::uint64_t bytes) {
   double size = static_cast<double>(bytes) / 1024;
   std::size_t unit = 0;
   for (; size >= 1024 && unit + 1 < units.size(); ++unit) size /= 1024;
-  std::array<char, 32> text{};
-  static_cast<void>(std::snprintf(text.data(), text.size(), "%.1f %s", size, units.at(unit)));
-  return text.data();
+  return formatted("{:.1f} {}", size, units.at(unit));
 }
 
 std::string to_text(const CacheUsage& usage) {
@@ -23,9 +22,9 @@ std::string to_text(const CacheUsage& usage) {
          readable_size(usage.bytes);
 }
 
-std::string to_json_fields(const CacheUsage& usage) {
-  return "\"entries\": " + std::to_string(usage.entries) +
-         ", \"bytes\": " + std::to_string(usage.bytes);
+void write_usage(JsonWriter& json, const CacheUsage& usage) {
+  json.attribute("entries", usage.entries);
+  json.attribute("bytes", usage.bytes);
 }
 
 struct Change {
@@ -48,10 +47,14 @@ int execute(const CacheCommand& command) {
   const std::optional<Change> change = act(cache, command);
   const CacheUsage usage = cache.stats();
   if (command.json) {
-    print("{\"dir\": " + json_string(cache.path().string()) + ", " + to_json_fields(usage) +
-          ", \"max_bytes\": " + std::to_string(cache.max_size()) +
-          (change ? ", \"" + change->verb + "\": {" + to_json_fields(change->amount) + "}" : "") +
-          "}\n");
+    print(json_object([&](JsonWriter& json) {
+            json.attribute("dir", json_text(cache.path().string()));
+            write_usage(json, usage);
+            json.attribute("max_bytes", cache.max_size());
+            if (change)
+              json.attributeObject(change->verb, [&] { write_usage(json, change->amount); });
+          }) +
+          "\n");
   } else {
     if (change) print(change->verb + " " + to_text(change->amount) + "\n");
     print(cache.path().string() + ": " + to_text(usage) + " of " + readable_size(cache.max_size()) +

@@ -166,12 +166,11 @@ void check_compile_flags(const Parser& parser, const CompileFlags& flags, const 
 }
 
 CompileCommand parse_compile(Words words) {
-  CompileCommand command;
+  CompileCommand command{.words = words};
   Parser parser("compile", "Compiles LLVM text or bitcode to a code object.");
-  parser
-      .list("--arch", "TARGET_ID", command.archs,
-            "Such as gfx942 or gfx90a:xnack-. More than one makes an offload bundle")
-      ->required();
+  parser.list("--arch", "TARGET_ID", command.archs,
+              "Such as gfx942 or gfx90a:xnack-. More than one makes an offload bundle. Default: "
+              "the GPU that the IR names");
   parser
       .text("-o,--output", "OUT", command.flags.output,
             "The file to write; with several inputs, a folder")
@@ -179,6 +178,7 @@ CompileCommand parse_compile(Words words) {
   add_compile_flags(parser, command.flags);
   command.inputs = parser.parse(std::move(words), "INPUT...", "'-' is standard input");
   if (command.inputs.empty()) parser.refuse("INPUT is required");
+  if (command.archs.empty()) command.archs.emplace_back();
   if (command.archs.size() > 1 && command.flags.options.emit != Emit::hsaco)
     parser.refuse("--emit gcn and --emit opt take one --arch");
   check_compile_flags(parser, command.flags, command.inputs);

@@ -27,7 +27,8 @@ struct CompileFlags {
 
 struct CompileCommand {
   std::vector<std::string> inputs;
-  std::vector<std::string> archs;
+  std::vector<std::string> archs;  ///< An empty one stands for the GPU that the IR names.
+  std::vector<std::string> words;  ///< The command line after `compile`.
   CompileFlags flags;
 };
 

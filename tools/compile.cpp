@@ -1,11 +1,11 @@
+#include "support/text.h"
 #include "tools/commands.h"
 #include "tools/console.h"
 #include "tools/files.h"
+#include "tools/restart.h"
 #include "tools/signals.h"
 
 #include <algorithm>
-#include <array>
-#include <cstdio>
 #include <map>
 #include <set>
 
@@ -55,24 +55,28 @@ std::vector<Item> plan(const CompileCommand& command) {
   return items;
 }
 
-void refuse_to_overwrite_inputs(const CompileCommand& command, const std::vector<Item>& items) {
-  std::set<FileIdentity> inputs;
+/// The inputs and the libraries.
+std::vector<std::string> paths_to_read(const CompileCommand& command) {
   std::vector<std::string> paths = command.inputs;
   for (const Library& library : command.flags.options.link) paths.push_back(library.name);
-  for (const std::string& path : paths)
-    if (const auto identity = identity_of(path)) inputs.insert(*identity);
-  for (const Item& item : items) {
-    const auto identity = identity_of(item.output);
-    if (identity && inputs.contains(*identity) && fs::is_regular_file(item.output))
-      throw IoError("the output '" + item.output.string() + "' would overwrite an input");
-  }
+  return paths;
 }
 
-void report_failure(Item& item, const std::string& message) {
-  const std::string name = input_name(item.input);
-  const bool named =
-      message.starts_with(name + ":") || message.find("'" + name + "'") != message.npos;
-  print_error(named ? message : name + ": " + message);
+/// See tools/restart.h.
+bool compiles_in_process(const CompileCommand& command) {
+  const CompilerOptions& options = command.flags.compiler;
+  const auto can_be_read_again = [](const std::string& path) {
+    std::error_code ignored;
+    return path != "-" && fs::is_regular_file(path, ignored);
+  };
+  return !options.isolate.has_value() && !options.timeout && !options.memory_limit &&
+         command.inputs.size() == 1 &&
+         std::ranges::all_of(paths_to_read(command), can_be_read_again);
+}
+
+/// The error of a read or a compile names its input already.
+void report_failure(Item& item, const Error& error) {
+  print_error(error.what());
   item.failed = true;
 }
 
@@ -91,7 +95,7 @@ std::vector<CompileRequest> read_requests(const CompileCommand& command, std::ve
       }
       requests.back().ir = std::move(ir);
     } catch (const Error& error) {
-      report_failure(item, error.what());
+      report_failure(item, error);
     }
   }
   return requests;
@@ -100,12 +104,13 @@ std::vector<CompileRequest> read_requests(const CompileCommand& command, std::ve
 void collect(Item& item, std::span<const CompileFuture> targets) {
   std::set<std::string> messages;  // a syntax error is the same for every target
   for (const CompileFuture& target : targets) {
+    watch(target);
     try {
       CodeObject code = target.get();
       if (std::ranges::count(item.results, code.arch(), &CodeObject::arch) == 0)
         item.results.push_back(std::move(code));
     } catch (const Error& error) {
-      if (messages.insert(error.what()).second) report_failure(item, error.what());
+      if (messages.insert(error.what()).second) report_failure(item, error);
     }
   }
 }
@@ -141,9 +146,12 @@ std::string_view emitted(const CodeObject& code) {
 }
 
 Compiler make_compiler(const CompileFlags& flags) {
-  set_crash_advice(" while compiling. With --isolate, a crash costs only the input that caused it, "
-                   "and leaves a reproducer.");
+  if (flags.compiler.isolate == false)
+    set_crash_advice(" while compiling. With --isolate, a crash leaves a reproducer.");
   CompilerOptions options = flags.compiler;
+  if (options.device_libs)
+    for (const fs::path& library : expand_path(*options.device_libs / "*.bc"))
+      protect_input(library);
   options.log = console_log();
   return Compiler(options);
 }
@@ -153,29 +161,31 @@ std::string describe(const CodeObject& code, const CompileFlags& flags, const st
   if (flags.remarks && code.report() != nullptr)
     for (const std::string& remark : code.report()->remarks) print_message("remark", remark);
   if (flags.json) {
-    std::string json = code.to_json();
-    json.resize(json.rfind('}'));
-    json += ", \"input\": " + json_string(input);
-    return json + ", \"output\": " + (output.empty() ? "null" : json_string(output)) + "}\n";
+    const auto saved = output.empty() ? std::nullopt : std::optional(output);
+    return code.to_json({{"input", input}, {"output", saved}}) + "\n";
   }
   if (!flags.report) return "";
   std::string title = input_name(input) + " for " + code.arch();
   if (const CompileReport* report = code.report()) {
-    std::array<char, 32> time{};
-    static_cast<void>(
-        std::snprintf(time.data(), time.size(), "%.1f", report->timings_ms.at("total")));
-    title += ": " + std::to_string(report->compiled_kernels.size()) + " of " +
-             std::to_string(code.kernels().size()) + " kernels compiled in " + time.data() +
-             " ms, cache: " + std::string(to_string(report->cache));
+    title += formatted(": {} of {} kernels compiled in {:.1f} ms, cache: {}",
+                       report->compiled_kernels.size(), code.kernels().size(),
+                       report->timings_ms.at("total"), to_string(report->cache));
   }
   return title + "\n" + code.to_table(use_colour());
 }
 
 int execute(const CompileCommand& command) {
   std::vector<Item> items = plan(command);
-  refuse_to_overwrite_inputs(command, items);
-  const Compiler compiler = make_compiler(command.flags);
+  for (const std::string& path : paths_to_read(command)) protect_input(path);
+  CompileFlags flags = command.flags;
+  if (compiles_in_process(command)) {
+    flags.compiler.isolate = false;
+    allow_restart(command.words);
+  }
+  const Compiler compiler = make_compiler(flags);
+  for (const Item& item : items) refuse_to_overwrite_input(item.output);
   compile_all(compiler, command, items);
+  forbid_restart();
 
   const auto failures = std::ranges::count(items, true, &Item::failed);
   if (std::cmp_equal(failures, items.size())) return 1;

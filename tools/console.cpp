@@ -1,6 +1,6 @@
 #include "tools/console.h"
 
-#include "tools/files.h"
+#include "support/files.h"
 
 #include <wavejit/error.h>
 
@@ -9,7 +9,6 @@
 #include <array>
 #include <cerrno>
 #include <cstdlib>
-#include <cstring>
 #include <mutex>
 
 namespace wavejit::cli {
@@ -39,27 +38,11 @@ void redraw(std::string_view lines) {
   write_all(STDERR_FILENO, text);
 }
 
-/// The length of the character at the front, or 0 if it is not valid UTF-8.
-std::size_t character_length(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text[0]);
-  if (lead < 0x80) return 1;
-  const std::size_t length = lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : 2;
-  if (lead < 0xC2 || lead > 0xF4 || text.size() < length) return 0;
-  unsigned least = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
-  unsigned most = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
-  for (const unsigned char byte : text.substr(1, length - 1)) {
-    if (byte < least || byte > most) return 0;
-    least = 0x80;
-    most = 0xBF;
-  }
-  return length;
-}
-
 }  // namespace
 
 void print(std::string_view text) {
   if (!write_all(STDOUT_FILENO, text))
-    throw IoError(std::string("cannot write to standard output: ") + std::strerror(errno));
+    throw IoError("cannot write to standard output: " + system_message(errno));
 }
 
 void print_message(std::string_view label, std::string_view message) {
@@ -100,23 +83,6 @@ void end_progress() {
   const std::scoped_lock lock(console_mutex);
   if (step_count != 0) write_all(STDERR_FILENO, erase_line);
   steps_done = step_count = 0;
-}
-
-std::string json_string(std::string_view text) {
-  constexpr std::string_view digits = "0123456789abcdef";
-  std::string json = "\"";
-  while (!text.empty()) {
-    const auto byte = static_cast<unsigned char>(text[0]);
-    const std::size_t length = character_length(text);
-    if (length == 0)
-      json += "\\ufffd";
-    else if (byte < 0x20 || byte == '"' || byte == '\\')
-      json += std::string("\\u00") + digits[byte >> 4U] + digits[byte & 15U];
-    else
-      json += text.substr(0, length);
-    text.remove_prefix(length == 0 ? 1 : length);
-  }
-  return json + '"';
 }
 
 }  // namespace wavejit::cli

@@ -26,7 +26,4 @@ void start_progress(std::size_t steps);
 void advance_progress();
 void end_progress();
 
-/// A JSON string, quotes included. Invalid UTF-8 becomes U+FFFD.
-std::string json_string(std::string_view text);
-
 }  // namespace wavejit::cli

@@ -1,3 +1,4 @@
+#include "support/json.h"
 #include "tools/commands.h"
 #include "tools/console.h"
 
@@ -7,24 +8,29 @@ namespace {
 using Find = Survey::Find;
 
 template <class Item>
-std::string joined(const std::vector<Item>& items, std::string (*show)(const Item&),
-                   const char* separator) {
+std::string joined(const std::vector<Item>& items, std::string (*show)(const Item&)) {
   std::string text;
-  for (const Item& item : items) text += (text.empty() ? "" : separator) + show(item);
+  for (const Item& item : items) text += show(item);
   return text;
 }
 
-std::string find_json(const Find& find) {
-  return R"({"kind": )" + json_string(find.kind) + R"(, "path": )" + json_string(find.path) +
-         R"(, "used": )" + (find.used ? "true" : "false") + R"(, "reason": )" +
-         json_string(find.reason) + "}";
-}
-
-std::string gpu_json(const DeviceInfo& gpu) {
-  return R"({"kind": )" + json_string(to_string(gpu.kind)) + R"(, "ordinal": )" +
-         std::to_string(gpu.ordinal) + R"(, "name": )" + json_string(gpu.name) + R"(, "arch": )" +
-         json_string(gpu.arch) + R"(, "compute_units": )" + std::to_string(gpu.compute_units) +
-         R"(, "lds_bytes": )" + std::to_string(gpu.lds_bytes) + "}";
+void write_survey(JsonWriter& json, const Survey& found) {
+  const auto write_find = [&](const Find& find) {
+    json.attribute("kind", json_text(find.kind));
+    json.attribute("path", json_text(find.path));
+    json.attribute("used", find.used);
+    json.attribute("reason", json_text(find.reason));
+  };
+  write_objects(json, "runtimes", found.runtimes, write_find);
+  write_objects(json, "gpus", found.gpus, [&](const DeviceInfo& gpu) {
+    json.attribute("kind", json_text(to_string(gpu.kind)));
+    json.attribute("ordinal", gpu.ordinal);
+    json.attribute("name", json_text(gpu.name));
+    json.attribute("arch", json_text(gpu.arch));
+    json.attribute("compute_units", gpu.compute_units);
+    json.attribute("lds_bytes", gpu.lds_bytes);
+  });
+  write_objects(json, "device_libraries", found.device_libraries, write_find);
 }
 
 std::string find_text(const Find& find) {
@@ -43,15 +49,13 @@ std::string gpu_text(const DeviceInfo& gpu) {
 int execute(const DevicesCommand& command) {
   const Survey found = survey();
   if (command.json) {
-    print(R"({"runtimes": [)" + joined(found.runtimes, find_json, ", ") + R"(], "gpus": [)" +
-          joined(found.gpus, gpu_json, ", ") + R"(], "device_libraries": [)" +
-          joined(found.device_libraries, find_json, ", ") + "]}\n");
+    print(json_object([&](JsonWriter& json) { write_survey(json, found); }) + "\n");
     return 0;
   }
-  print("Runtimes\n" + joined(found.runtimes, find_text, "") + "GPUs\n" +
+  print("Runtimes\n" + joined(found.runtimes, find_text) + "GPUs\n" +
         (found.gpus.empty() ? "  none, so kernels run on the CPU device\n"
-                            : joined(found.gpus, gpu_text, "")) +
-        "Device libraries\n" + joined(found.device_libraries, find_text, ""));
+                            : joined(found.gpus, gpu_text)) +
+        "Device libraries\n" + joined(found.device_libraries, find_text));
   return 0;
 }
 

@@ -25,12 +25,8 @@ public:
   }
 
   void refuse_to_overwrite_inputs(const std::filesystem::path& folder) const {
-    for (std::size_t position = 0; position < slots_.size(); ++position) {
-      const auto path = output_path(folder, position);
-      const auto identity = identity_of(path);
-      if (array_at(position) != nullptr && identity && arrays_.contains(*identity))
-        throw IoError("--out would overwrite the input '" + path.string() + "'");
-    }
+    for (std::size_t position = 0; position < slots_.size(); ++position)
+      if (array_at(position) != nullptr) refuse_to_overwrite_input(output_path(folder, position));
   }
 
   std::vector<Argument> upload(const Device& device, const KernelInfo& kernel) {
@@ -126,12 +122,10 @@ int execute(const RunCommand& command) {
   const CompileFlags& flags = command.flags;
   const DeviceOptions wanted_device = device_options(command);
   Arguments arguments(command.arguments);
-  if (!command.out.empty()) arguments.refuse_to_overwrite_inputs(command.out);
   const std::string input = read_input(command.input);
-  if (!flags.output.empty() && identity_of(flags.output) &&
-      identity_of(flags.output) == identity_of(command.input))
-    throw IoError("the output '" + flags.output + "' would overwrite an input");
   CompileOptions options = compile_options(flags);
+  if (!command.out.empty()) arguments.refuse_to_overwrite_inputs(command.out);
+  refuse_to_overwrite_input(flags.output);
   options.name = input_name(command.input);
 
   const Jit jit(Device(wanted_device), make_compiler(flags));

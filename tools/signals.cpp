@@ -1,5 +1,7 @@
 #include "tools/signals.h"
 
+#include "tools/restart.h"
+
 #include <unistd.h>
 
 #include <array>
@@ -41,6 +43,7 @@ void report_and_exit(int number) {
   while (reporting.test_and_set()) pause();  // another thread is ending the process
   for (const Signal& signal : signals) {
     if (signal.number != number) continue;
+    if (signal.crash) restart_with_workers();
     say("wavejit: error: ");
     say(signal.text);
     if (signal.crash) say(crash_advice);

@@ -67,8 +67,8 @@ public:
     CompileOptions options{.spills = SpillPolicy::retry};
     print_repairs(compiler_.compile(
         read_input(WAVEJIT_TESTS_FOLDER "/data/corpus/clang/spills.gfx942.ll"), options));
-    options.kernels["unstated_block"].retry_block_size = 256;
-    options.kernels["over_interleaved"].interleave = 16;
+    options.kernel_options["unstated_block"].retry_block_size = 256;
+    options.kernel_options["over_interleaved"].interleave = 16;
     print_repairs(
         compiler_.compile(read_input(WAVEJIT_HINT_KERNELS "/spilling.gfx942.bc"), options));
     print_repairs(compiler_.compile(
@@ -174,7 +174,7 @@ private:
     const CodeObject before = compile(ir, options);
     std::string label = kernel + ":";
     for (const auto& [name, value] : facts) {
-      options.kernels[kernel].set(name, value);
+      options.kernel_options[kernel].set(name, value);
       label.append(" ").append(name).append("=").append(value);
     }
     const CodeObject after = compile(ir, options);

@@ -1,6 +1,6 @@
 // A running process for the benchmark to time. It reads commands, a line each, and answers each
 // with the milliseconds that it took. A command's words are separated by tabs:
-//   plain|isolated|cached   batch|serial   hints|no-hints   passes|preoptimized   (ARCH FILE)...
+//   plain|in-process|cached   batch|serial   hints|no-hints   passes|preoptimized   (ARCH FILE)...
 #include <wavejit/wavejit.h>
 
 #include <chrono>
@@ -47,7 +47,7 @@ double time_ms(const wavejit::Compiler& compiler, bool batch,
 int main() try {
   const std::map<std::string, wavejit::Compiler> compilers{
       {"plain", wavejit::Compiler({.cache = false})},
-      {"isolated", wavejit::Compiler({.cache = false, .isolate = true})},
+      {"in-process", wavejit::Compiler({.cache = false, .isolate = false})},
       {"cached", wavejit::Compiler({.cache_dir = std::filesystem::path()})}};
   for (std::string line; std::getline(std::cin, line);) {
     std::istringstream words(line);

@@ -83,14 +83,14 @@ def scaling(setup: Setup) -> Iterator[Row]:
 
 def overheads(setup: Setup) -> Iterator[Row]:
     modules, probe = corpus.modules(), setup.probe
-    plain, hinted, isolated = interleave(
+    plain, hinted, in_process = interleave(
         setup.rounds,
         probe.sampler(modules),
         probe.sampler(modules, hints=True),
-        probe.sampler(modules, "isolated"),
+        probe.sampler(modules, "in-process"),
     )
     yield Row("The corpus with default hints", "hints off", hinted, plain, "times")
-    yield Row("The corpus, isolated", "in process", isolated, plain, "times")
+    yield Row("The corpus, in workers", "in process", plain, in_process, "times")
     slow = [it for it in modules if probe.sampler([it])() > 100]
     pairs = [
         (interleave(setup.rounds, probe.sampler([it], hints=True), probe.sampler([it])), it)
@@ -106,10 +106,10 @@ def overheads(setup: Setup) -> Iterator[Row]:
         lambda: cpu_ms([*setup.command(MANY, setup.fresh_cache()), "--no-split"]),
     )
     yield Row("64 kernels split, CPU time", "--no-split", split, whole, "times")
-    plain, isolated = interleave(
-        8 * setup.rounds, burst(probe.sampler([SAXPY])), burst(probe.sampler([SAXPY], "isolated"))
+    plain, in_process = interleave(
+        8 * setup.rounds, burst(probe.sampler([SAXPY])), burst(probe.sampler([SAXPY], "in-process"))
     )
-    yield Row("saxpy, isolated", "in process", isolated, plain, "times")
+    yield Row("saxpy, in workers", "in process", plain, in_process, "times")
 
 
 def code(setup: Setup) -> Iterator[Row]:

@@ -1,9 +1,9 @@
 // Many distinct compiles in one process, one in ten of them failing, with what the process holds
 // printed as it goes.
-// Usage: wavejit_soak diagnosed|fatal|isolated [COUNT]
+// Usage: wavejit_soak default|diagnosed|fatal [COUNT]
+//   default    in workers, with diagnosed errors, fatal errors in LLVM and crashes
 //   diagnosed  in process, with errors that are diagnosed
 //   fatal      in process, with fatal errors in LLVM, to show what each leaks
-//   isolated   in workers, with both kinds and with crashes
 #include "tests/jit/modules.h"
 
 #include <unistd.h>
@@ -34,7 +34,7 @@ std::string failing_module(std::string_view mode, int number) {
       kernel_with(name, "store i32 1, ptr null")};
   if (mode == "fatal") faults.clear();
   if (mode != "diagnosed") faults.push_back(fatal_kernel(name));
-  if (mode == "isolated") faults.push_back(crashing_kernel(name));
+  if (mode == "default") faults.push_back(crashing_kernel(name));
   return faults[number / 10 % faults.size()];
 }
 
@@ -64,11 +64,12 @@ void print_holdings(int compiles, int failures) {
 
 void soak(std::string_view mode, int total, const fs::path& scratch) {
   // Bounds that the caches reach early, so that any growth after that is a leak.
-  const wavejit::Compiler compiler({.cache_dir = scratch / "cache",
-                                    .cache_max_size = 8U << 20U,
-                                    .memory_cache_max_size = 4U << 20U,
-                                    .isolate = mode == "isolated",
-                                    .dump_dir = scratch / "reproducers"});
+  const wavejit::Compiler compiler(
+      {.cache_dir = scratch / "cache",
+       .cache_max_size = 8U << 20U,
+       .memory_cache_max_size = 4U << 20U,
+       .isolate = mode == "default" ? std::nullopt : std::optional(false),
+       .dump_dir = scratch / "reproducers"});
   std::puts("| Compiles | Failed | MiB | Workers' MiB | Threads | Descriptors |");
   std::puts("|--:|--:|--:|--:|--:|--:|");
   constexpr int batch_size = 50;
@@ -95,8 +96,8 @@ void soak(std::string_view mode, int total, const fs::path& scratch) {
 int main(int argc, char** argv) {
   const std::string_view mode = argc > 1 ? argv[1] : "";
   const int total = argc > 2 ? std::atoi(argv[2]) : 10'000;  // NOLINT(bugprone-unchecked-*)
-  if ((mode != "diagnosed" && mode != "fatal" && mode != "isolated") || total < 10) {
-    std::cerr << "usage: wavejit_soak diagnosed|fatal|isolated [COUNT]\n";
+  if ((mode != "diagnosed" && mode != "fatal" && mode != "default") || total < 10) {
+    std::cerr << "usage: wavejit_soak default|diagnosed|fatal [COUNT]\n";
     return 2;
   }
   std::string scratch = fs::temp_directory_path() / "wavejit-soak-XXXXXX";

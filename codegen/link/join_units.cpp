@@ -1,5 +1,6 @@
 #include "codegen/link/join_units.h"
 
+#include "codegen/ir/copies.h"
 #include "codegen/ir/queries.h"
 #include "llvm_host/diagnostics.h"
 
@@ -22,6 +23,7 @@ std::string join_units(const std::vector<std::string>& units,
     for (llvm::GlobalVariable& variable : (*unit)->globals())
       if (is_lds(variable) && variable.hasInitializer())
         variable.setLinkage(llvm::GlobalValue::InternalLinkage);
+    internalise_copies(**unit);
     linker.linkInModule(std::move(*unit));
     context.throw_if_failed();
   }

@@ -13,8 +13,6 @@ struct LinkRequest {
   std::vector<UnitObject> objects;
   std::vector<PlannedKernel> kernels;  ///< Those in `objects`, in the order to list them.
   std::vector<std::string> printf_formats;
-
-  WAVEJIT_FIELDS(objects, kernels, printf_formats)
 };
 
 /// Links the objects under one metadata note. Thread-safe; equal requests give equal bytes.

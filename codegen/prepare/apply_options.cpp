@@ -144,7 +144,7 @@ void apply_code_options(llvm::Module& module, const TargetId& target, const Plan
   if (options.fp_contract)
     for (llvm::Function& function : module) set_contraction(function, *options.fp_contract);
   const auto own_options = [&](const llvm::Function& kernel) {
-    return options_for(options.kernels, kernel.getName().str());
+    return options_for(options.kernel_options, kernel.getName().str());
   };
   const bool has_libraries = depends_on_library_modes(module);
   const auto kind = [&](const llvm::Function& kernel) {

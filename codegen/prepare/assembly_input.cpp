@@ -60,7 +60,7 @@ bool is_assembly(std::string_view input) {
 }
 
 Plan plan_assembly(std::string_view input, const PlanOptions& options) {
-  if (!options.kernels.empty() || !options.link.empty())
+  if (!options.kernel_options.empty() || !options.link.empty())
     throw OptionError("kernel options and libraries need LLVM IR, but the input is GCN");
   Unit unit{.ir = decode_text(input), .reason = "it is GCN"};
   unit.members = unit.kernels = operands_of(unit.ir, ".amdhsa_kernel");

@@ -1,5 +1,6 @@
 #include "codegen/prepare/kernel_options.h"
 
+#include "support/option_text.h"
 #include "support/text.h"
 
 #include <wavejit/error.h>
@@ -11,221 +12,175 @@
 namespace wavejit {
 namespace {
 
-struct SchedulingName {
-  Scheduling value;
-  std::string_view ours;
-  std::string_view llvms;
-};
+using Arguments = std::map<unsigned, ArgumentFacts>;
+using Block = std::array<std::uint32_t, 3>;
 
-constexpr std::array<SchedulingName, 6> scheduling_names{{
-    {Scheduling::max_occupancy, "max-occupancy", ""},
-    {Scheduling::max_ilp, "max-ilp", "max-ilp"},
-    {Scheduling::max_memory_clause, "max-memory-clause", "max-memory-clause"},
-    {Scheduling::iterative_ilp, "iterative-ilp", "iterative-ilp"},
-    {Scheduling::iterative_min_registers, "iterative-min-registers", "iterative-minreg"},
-    {Scheduling::iterative_max_occupancy, "iterative-max-occupancy", "iterative-maxocc"},
-}};
-
-struct NumberOption {
-  std::string_view name;
-  std::optional<unsigned> KernelOptions::* field;
-  unsigned least;
-  unsigned most;
-};
-
-constexpr std::array<NumberOption, 5> number_options{{
-    {"interleave", &KernelOptions::interleave, 0, 16},
-    {"max-block-size", &KernelOptions::max_block_size, 1, 1024},
-    {"retry-block-size", &KernelOptions::retry_block_size, 1, 1024},
-    {"max-vgprs", &KernelOptions::max_vgprs, 16, 1024},
-    {"max-sgprs", &KernelOptions::max_sgprs, 24, 128},
-}};
-
-constexpr unsigned most_waves = 20;
 constexpr unsigned largest_alignment = 1U << 30U;
 
-[[noreturn]] void reject(std::string_view name, std::string_view value, std::string_view expected) {
-  throw OptionError(formatted("kernel option {} is {}, but must be {}", in_quotes(name),
-                              in_quotes(value), expected));
-}
-
-std::string with_dashes(std::string_view text) {
-  std::string result(text);
+std::string with_dashes(std::string_view name) {
+  std::string result(name);
   std::ranges::replace(result, '_', '-');
   return result;
 }
 
-std::optional<unsigned> parse_number(std::string_view text) {
-  unsigned number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
-  return number;
+[[noreturn]] void reject(std::string_view name, std::string_view value, std::string_view expected) {
+  throw OptionError(formatted("kernel option {} is {}, but must be {}",
+                              in_quotes(with_dashes(name)), in_quotes(value), expected));
 }
 
-std::vector<unsigned> parse_numbers(std::string_view name, std::string_view value, std::size_t most,
-                                    std::string_view expected) {
-  std::vector<unsigned> numbers;
-  for (std::size_t start = 0; start <= value.size();) {
-    const std::size_t end = std::min(value.find(',', start), value.size());
-    const auto number = parse_number(value.substr(start, end - start));
-    if (!number || numbers.size() == most) reject(name, value, expected);
-    numbers.push_back(*number);
-    start = end + 1;
-  }
-  return numbers;
-}
-
-bool parse_switch(std::string_view name, std::string_view value) {
-  if (value == "true" || value == "True" || value == "on" || value == "1") return true;
-  if (value == "false" || value == "False" || value == "off" || value == "0") return false;
-  reject(name, value, "true or false");
-}
-
-Scheduling parse_scheduling(std::string_view name, std::string_view value) {
-  std::string choices;
-  for (const SchedulingName& entry : scheduling_names) {
-    if (with_dashes(value) == entry.ours || (!value.empty() && value == entry.llvms))
-      return entry.value;
-    choices += formatted("{}{}", choices.empty() ? "one of " : ", ", entry.ours);
-  }
-  reject(name, value, choices);
-}
-
-/// Handles `argK`, `argK.align` and `argK.no-alias`. Returns false for any other name.
-bool set_argument(KernelOptions& options, std::string_view name, std::string_view value) {
-  if (!name.starts_with("arg")) return false;
-  const std::size_t dot = std::min(name.find('.'), name.size());
-  const auto position = parse_number(name.substr(3, dot - 3));
-  const std::string_view fact = name.substr(dot);
-  if (!position) return false;
-  if (fact.empty()) {
-    options.arguments[*position].value = value;
-  } else if (fact == ".align") {
-    options.arguments[*position].alignment = parse_numbers(name, value, 1, "a power of two")[0];
-  } else if (fact == ".no-alias") {
-    options.arguments[*position].no_alias = parse_switch(name, value);
-  } else {
-    return false;
-  }
+// Each `set_field` returns whether `name`, which has dashes, is that of its field.
+template <class Value>
+bool set_field(const OptionRow& row, std::string_view name, std::string_view text, Value& value) {
+  if (name != with_dashes(row.name)) return false;
+  from_text(row, text, value);
   return true;
 }
 
-void set_option(KernelOptions& options, const std::string& name, std::string_view value) {
-  if (const auto* option = std::ranges::find(number_options, name, &NumberOption::name);
-      option != number_options.end()) {
-    options.*option->field = parse_numbers(name, value, 1, "a whole number")[0];
-  } else if (name == "scheduling") {
-    options.scheduling = parse_scheduling(name, value);
-  } else if (name == "waves-per-eu") {
-    const auto bounds = parse_numbers(name, value, 2, "MIN or MIN,MAX");
-    options.min_waves_per_eu = bounds[0];
-    options.max_waves_per_eu = bounds.size() == 2 ? std::optional(bounds[1]) : std::nullopt;
-  } else if (name == "block") {
-    auto sizes = parse_numbers(name, value, 3, "X, X,Y or X,Y,Z");
-    sizes.resize(3, 1);
-    options.block = {sizes[0], sizes[1], sizes[2]};
-  } else if (name == "flush-denormals") {
-    options.flush_denormals = parse_switch(name, value);
-  } else if (name == "fast-math") {
-    options.fast_math = parse_switch(name, value);
-  } else if (!set_argument(options, name, value)) {
-    throw OptionError(formatted(
-        "there is no kernel option {}. There are interleave, scheduling, waves-per-eu, "
-        "max-block-size, retry-block-size, max-vgprs, max-sgprs, flush-denormals, fast-math, "
-        "block, argK, argK.align and argK.no-alias",
-        in_quotes(name)));
+/// Takes `argK`, `argK.align` and `argK.no-alias`.
+bool set_field(const OptionRow& /*row*/, std::string_view name, std::string_view text,
+               Arguments& arguments) {
+  if (!name.starts_with("arg")) return false;
+  unsigned position = 0;
+  const auto [end, error] = std::from_chars(name.data() + 3, name.data() + name.size(), position);
+  if (error != std::errc()) return false;
+  const std::string_view fact = name.substr(end - name.data());
+  if (fact.empty())
+    arguments[position].value = text;
+  else if (fact == ".align")
+    from_text({.least = 1, .most = largest_alignment}, text, arguments[position].alignment);
+  else if (fact == ".no-alias")
+    from_text({}, text, arguments[position].no_alias);
+  else
+    return false;
+  return true;
+}
+
+/// `MIN` or `MIN,MAX`, as in LLVM's attribute.
+void set_waves_per_eu(KernelOptions& options, std::string_view text) {
+  const std::size_t comma = text.find(',');
+  from_text(row_of(&KernelOptions::min_waves_per_eu), text.substr(0, comma),
+            options.min_waves_per_eu);
+  options.max_waves_per_eu.reset();
+  if (comma != std::string_view::npos)
+    from_text(row_of(&KernelOptions::max_waves_per_eu), text.substr(comma + 1),
+              options.max_waves_per_eu);
+}
+
+void set_option(KernelOptions& options, const std::string& name, std::string_view text) {
+  if (name == "waves-per-eu") return set_waves_per_eu(options, text);
+  bool known = false;
+  std::string names = "waves-per-eu";
+  for_each_option(options, [&](const OptionRow& row, auto& value) {
+    known = known || set_field(row, name, text, value);
+    names += ", " + with_dashes(row.name);
+  });
+  if (!known)
+    throw OptionError(formatted("there is no kernel option {}. There are {}, argK.align and "
+                                "argK.no-alias",
+                                in_quotes(name), names));
+}
+
+/// Calls `visit(name, text)` for each option that is set.
+template <class Visit>
+void for_each_setting(const KernelOptions& options, const Visit& visit) {
+  for_each_option(options, [&]<class Value>(const OptionRow& row, const Value& value) {
+    if constexpr (!std::is_same_v<Value, Arguments>)
+      if (value) visit(with_dashes(row.name), to_text(row, value));
+  });
+  for (const auto& [position, facts] : options.arguments) {
+    if (facts.value) visit(formatted("arg{}", position), *facts.value);
+    if (facts.alignment)
+      visit(formatted("arg{}.align", position), std::to_string(*facts.alignment));
+    if (facts.no_alias) visit(formatted("arg{}.no-alias", position), "true");
   }
 }
 
-void check_range(std::string_view name, std::optional<unsigned> value, unsigned least,
-                 unsigned most) {
-  if (value && (*value < least || *value > most))
-    reject(name, std::to_string(*value), formatted("from {} to {}", least, most));
+void set_or_reject(KernelOptions& options, std::string_view name, std::string_view text) {
+  try {
+    set_option(options, with_dashes(name), text);
+  } catch (const BadValue& expected) {
+    reject(name, text, expected.what());
+  }
 }
 
-void check(const KernelOptions& options) {
-  for (const NumberOption& option : number_options)
-    check_range(option.name, options.*option.field, option.least, option.most);
-  check_range("waves-per-eu", options.min_waves_per_eu, 1, most_waves);
-  check_range("waves-per-eu", options.max_waves_per_eu, options.min_waves_per_eu.value_or(1),
-              most_waves);
-  if (options.block) {
-    const auto [x, y, z] = *options.block;
-    if (std::min({x, y, z}) == 0 || std::max({x, y, z}) > 1024 || x * y * z > 1024)
-      reject("block", formatted("{},{},{}", x, y, z), "of 1 to 1024 work-items");
-  }
+/// The rules that no one row can state.
+void check_together(const KernelOptions& options) {
+  if (options.max_waves_per_eu && options.max_waves_per_eu < options.min_waves_per_eu)
+    reject("waves-per-eu",
+           formatted("{},{}", options.min_waves_per_eu.value_or(1), *options.max_waves_per_eu),
+           "a minimum, then a maximum that is no lower");
+  const OptionRow sizes = row_of(&KernelOptions::block);
+  if (const auto [x, y, z] = options.block.value_or(Block{1, 1, 1}); x * y * z > sizes.most)
+    reject(sizes.name, to_text(sizes, options.block),
+           formatted("of 1 to {} work-items", sizes.most));
   for (const auto& [position, facts] : options.arguments)
-    if (facts.alignment &&
-        (!std::has_single_bit(*facts.alignment) || *facts.alignment > largest_alignment))
+    if (facts.alignment && !std::has_single_bit(*facts.alignment))
       reject(formatted("arg{}.align", position), std::to_string(*facts.alignment),
-             "a power of two, up to 2^30");
+             "a power of two");
+}
+
+template <class Value>
+void override_field(std::optional<Value>& common, const std::optional<Value>& own) {
+  if (own) common = own;
+}
+
+void override_field(Arguments& common, const Arguments& own) {
+  for (const auto& [position, facts] : own) {
+    ArgumentFacts& all = common[position];
+    override_field(all.value, facts.value);
+    override_field(all.alignment, facts.alignment);
+    all.no_alias = all.no_alias || facts.no_alias;
+  }
 }
 
 }  // namespace
 
 void KernelOptions::set(std::string_view name, std::string_view value) {
   KernelOptions changed = *this;
-  set_option(changed, with_dashes(name), value);
-  check(changed);
+  set_or_reject(changed, name, value);
+  check_together(changed);
   *this = std::move(changed);
 }
 
+/// A value that C++ code has set is held to the same rules as its text.
 void check_kernel_options(const KernelOptionsByName& options) {
-  for (const auto& entry : options) check(options_for(options, entry.first));
+  for (const auto& entry : options) {
+    KernelOptions parsed;
+    for_each_setting(
+        options_for(options, entry.first),
+        [&](std::string_view name, std::string_view text) { set_or_reject(parsed, name, text); });
+    check_together(parsed);
+  }
 }
 
 KernelOptions options_for(const KernelOptionsByName& options, const std::string& kernel) {
   const auto common = options.find(every_kernel);
   KernelOptions merged = common == options.end() ? KernelOptions{} : common->second;
-  const auto own = options.find(kernel);
-  if (own == options.end()) return merged;
-
-  const auto take = [&](auto... fields) {
-    ((merged.*fields = own->second.*fields ? own->second.*fields : merged.*fields), ...);
-  };
-  using Options = KernelOptions;
-  take(&Options::interleave, &Options::scheduling, &Options::min_waves_per_eu,
-       &Options::max_waves_per_eu, &Options::max_block_size, &Options::retry_block_size,
-       &Options::max_vgprs, &Options::max_sgprs, &Options::flush_denormals, &Options::fast_math,
-       &Options::block);
-  for (const auto& [position, facts] : own->second.arguments) {
-    ArgumentFacts& all = merged.arguments[position];
-    if (facts.value) all.value = facts.value;
-    if (facts.alignment) all.alignment = facts.alignment;
-    all.no_alias = all.no_alias || facts.no_alias;
-  }
+  if (const auto own = options.find(kernel); own != options.end())
+    for_each_option(merged, [&](const auto& row, auto& value) {
+      override_field(value, own->second.*row.field);
+    });
   return merged;
 }
 
 std::vector<std::string> as_text(const KernelOptions& options) {
   std::vector<std::string> settings;
-  const auto add = [&](std::string_view name, const auto& value) {
-    if (value) settings.push_back(formatted("{}={}", name, *value));
-  };
-  for (const NumberOption& option : number_options) add(option.name, options.*option.field);
-  for (const SchedulingName& entry : scheduling_names)
-    if (options.scheduling == entry.value)
-      settings.push_back(formatted("scheduling={}", entry.ours));
-  if (const auto most = options.max_waves_per_eu)
-    settings.push_back(
-        formatted("waves-per-eu={},{}", options.min_waves_per_eu.value_or(1), *most));
-  else
-    add("waves-per-eu", options.min_waves_per_eu);
-  add("flush-denormals", options.flush_denormals);
-  add("fast-math", options.fast_math);
-  if (const auto& block = options.block)
-    settings.push_back(formatted("block={},{},{}", (*block)[0], (*block)[1], (*block)[2]));
-  for (const auto& [position, facts] : options.arguments) {
-    add(formatted("arg{}", position), facts.value);
-    add(formatted("arg{}.align", position), facts.alignment);
-    if (facts.no_alias) settings.push_back(formatted("arg{}.no-alias=true", position));
-  }
+  for_each_setting(options, [&](std::string_view name, std::string_view text) {
+    settings.push_back(formatted("{}={}", name, text));
+  });
   return settings;
 }
 
 std::string_view llvm_name(Scheduling scheduling) {
-  const auto* entry = std::ranges::find(scheduling_names, scheduling, &SchedulingName::value);
-  return entry == scheduling_names.end() ? "" : entry->llvms;
+  switch (scheduling) {
+  case Scheduling::max_ilp: return "max-ilp";
+  case Scheduling::max_memory_clause: return "max-memory-clause";
+  case Scheduling::iterative_ilp: return "iterative-ilp";
+  case Scheduling::iterative_min_registers: return "iterative-minreg";
+  case Scheduling::iterative_max_occupancy: return "iterative-maxocc";
+  case Scheduling::max_occupancy: break;
+  }
+  return "";
 }
 
 }  // namespace wavejit

@@ -1,6 +1,7 @@
 // The rules for `KernelOptions` that need no IR.
 #pragma once
 
+#include "support/kernel_option_table.h"
 #include "support/wire.h"
 
 #include <wavejit/tuning.h>
@@ -17,11 +18,7 @@ struct wire::Members<ArgumentFacts> {
 };
 
 template <>
-struct wire::Members<KernelOptions> {
-  WAVEJIT_FIELDS(interleave, scheduling, min_waves_per_eu, max_waves_per_eu, max_block_size,
-                 retry_block_size, max_vgprs, max_sgprs, flush_denormals, fast_math, block,
-                 arguments)
-};
+struct wire::Members<KernelOptions> : wire::MembersInTable<KernelOptions> {};
 
 using KernelOptionsByName = std::map<std::string, KernelOptions>;
 

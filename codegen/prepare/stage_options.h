@@ -15,13 +15,7 @@ struct wire::Members<Library> {
 };
 
 template <>
-struct wire::Members<CompileOptions> {
-  template <class Self>
-  static auto fields(Self& self) {
-    return std::apply([&](const auto&... row) { return std::tie(self.*row.field...); },
-                      option_table<CompileOptions>);
-  }
-};
+struct wire::Members<CompileOptions> : wire::MembersInTable<CompileOptions> {};
 
 /// With every other stage's options at their defaults, so that a stage cannot come to depend on
 /// what its key leaves out.

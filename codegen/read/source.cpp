@@ -67,13 +67,11 @@ void refuse_binary(std::string_view bytes) {
     throw ParseError(formatted("the input is {}, not LLVM IR", description));
 }
 
-/// IR starts with an ASCII character or a byte-order mark, so its first bytes state its encoding.
+/// Text with no byte-order mark is UTF-8 already.
 std::string to_utf8(std::string_view bytes) {
   const bool is_utf32 = bytes.starts_with("\xff\xfe\0\0"sv) || bytes.starts_with("\0\0\xfe\xff"sv);
-  if (!is_utf32 && !llvm::hasUTF16ByteOrderMark(bytes) &&
-      std::ranges::count(bytes.substr(0, 2), 0) != 1)
-    return std::string(bytes);
-  const std::string wide = (!is_utf32 && bytes[0] == 0 ? "\xfe\xff" : "") + std::string(bytes);
+  if (!is_utf32 && !llvm::hasUTF16ByteOrderMark(bytes)) return std::string(bytes);
+  const std::string wide(bytes);  // aligned, as the converters need
   const llvm::ArrayRef<char> units(wide.data(), wide.size());
   std::string text;
   if (is_utf32 ? llvm::convertUTF32ToUTF8String(units, text)

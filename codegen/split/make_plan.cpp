@@ -72,7 +72,7 @@ Plan plan_module(std::string_view input, const PlanOptions& options,
   plan.used_opencl = link_device_libraries(*module, plan.target, libraries, context);
   check_input(*module);
   internalise_support_code(*module);
-  apply_kernel_options(*module, plan.target, options.kernels, plan.kernels);
+  apply_kernel_options(*module, plan.target, options.kernel_options, plan.kernels);
   if (!options.only.empty()) drop_other_kernels(*module, options.only, plan.kernels);
   apply_code_options(*module, plan.target, options, context.warnings);
   protect_local_symbols(*module);

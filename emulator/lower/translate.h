@@ -1,8 +1,10 @@
-// From AMDGPU IR to host code. These run LLVM, so call them inside `Program::cached`.
+// From AMDGPU IR to host code. These run LLVM, so the device reaches them through `HostCompiler`.
 #pragma once
 
 #include "emulator/lanes/plan.h"
+#include "support/wire.h"
 
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -16,6 +18,17 @@ struct TranslateOptions {
   bool races = false;
   std::set<std::string> kernels;     ///< Those that may be launched.
   std::vector<std::string> globals;  ///< Those that the host may look up.
+  bool optimised = false;            ///< The IR is from after the optimiser.
+
+  WAVEJIT_FIELDS(arch, check, races, kernels, globals, optimised)
+};
+
+/// Which part of a translated module to compile.
+struct HostCodeOptions {
+  TranslateOptions module;
+  std::optional<KernelPlan> kernel;  ///< Unset: the shared code.
+
+  WAVEJIT_FIELDS(module, kernel)
 };
 
 /// Throws `CompileError`, naming whatever the CPU device cannot run.

@@ -36,6 +36,7 @@ public:
   CacheUsage clear() const;
 
   /// Writes every sound entry to one compressed file, whole or not at all. Returns what it wrote.
+  /// Throws `IoError` rather than replace one of the cache's files, or any file with no entries.
   CacheUsage export_to(const std::filesystem::path& archive) const;
   /// Adds an archive's entries, within the bound, and returns what it stored. They will be run as
   /// code, so take archives only from those you trust. Throws `ParseError`, and adds nothing, if

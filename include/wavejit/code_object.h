@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -73,7 +74,9 @@ public:
   [[nodiscard]] const CompileReport* report() const { return report_.get(); }
 
   /// One line of JSON: the target, the kernels and, if there is one, the report.
-  [[nodiscard]] std::string to_json() const;
+  /// Each of `labels` is one more field, which holds a string or null.
+  [[nodiscard]] std::string
+  to_json(const std::map<std::string, std::optional<std::string>>& labels = {}) const;
   /// An aligned table of each kernel's registers, scratch, LDS and occupancy, then any repairs.
   [[nodiscard]] std::string to_table(bool colour = false) const;
 

@@ -93,7 +93,11 @@ private:
   std::shared_ptr<detail::Service> service_;
 };
 
-/// Such as `0.1.0`.
+/// Judges anyone's code as a compile judges its own. Returns a warning for each kernel that uses
+/// the stack, or throws one `SpillError` for them all. `SpillPolicy::retry` only warns here.
+WAVEJIT_API std::vector<std::string> apply_spill_policy(SpillPolicy policy, const CodeObject& code);
+
+/// Such as `0.2.0`.
 WAVEJIT_API std::string_view version();
 /// The version of the LLVM inside the library.
 WAVEJIT_API std::string_view llvm_version();

@@ -145,17 +145,28 @@ private:
   std::shared_ptr<const std::vector<KernelInfo>> kernels_;
 };
 
+/// Why a worker gave no result.
+enum class WorkerFault {
+  crash,    ///< It crashed, or something killed it.
+  timeout,  ///< It went past `CompilerOptions::timeout`.
+  memory,   ///< It went past `CompilerOptions::memory_limit`.
+};
+
+WAVEJIT_API std::string_view to_string(WorkerFault fault);
+
 class WAVEJIT_API WorkerError : public Error {
 public:
-  explicit WorkerError(const std::string& message, std::filesystem::path reproducer = {},
-                       std::string kernel = {})
-      : Error(ErrorKind::worker, message, std::move(kernel)),
+  WorkerError(WorkerFault fault, const std::string& message, std::filesystem::path reproducer = {},
+              std::string kernel = {})
+      : Error(ErrorKind::worker, message, std::move(kernel)), fault_(fault),
         reproducer_(std::make_shared<const std::filesystem::path>(std::move(reproducer))) {}
 
+  [[nodiscard]] WorkerFault fault() const noexcept { return fault_; }
   /// A folder with the input and a command that repeats the failure; empty if none was saved.
   [[nodiscard]] const std::filesystem::path& reproducer() const noexcept { return *reproducer_; }
 
 private:
+  WorkerFault fault_;
   std::shared_ptr<const std::filesystem::path> reproducer_;
 };
 

@@ -68,7 +68,7 @@ struct CompileOptions {
   /// Empty: the whole module.
   std::vector<std::string> only{};
   /// By kernel name. Those under `*` are for every kernel, and a kernel's own override them.
-  std::map<std::string, KernelOptions> kernels{};
+  std::map<std::string, KernelOptions> kernel_options{};
   /// Target features for every function, such as `+cumode,-real-true16`.
   std::string features{};
   /// Unset: what the IR says.
@@ -104,8 +104,9 @@ struct CompilerOptions {
   /// `WAVEJIT_DEVICE_LIBS`: the folder of `ocml.bc` and `ockl.bc`. Default: the usual places.
   std::optional<std::filesystem::path> device_libs{};
 
-  /// Compiles in worker processes, which lets the host outlive a crash or hang in LLVM.
-  bool isolate = false;
+  /// Compiles in worker processes, which lets the host outlive a crash or hang in LLVM. Unset: it
+  /// does, unless no worker can be started. True makes that an `IoError`.
+  std::optional<bool> isolate{};
   /// The longest that a worker may spend on one step of a compile. Setting it implies `isolate`.
   /// Default: 10 minutes.
   std::optional<std::chrono::milliseconds> timeout{};

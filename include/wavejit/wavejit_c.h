@@ -47,6 +47,12 @@ const char* wavejit_error_source(const wavejit_error* error);
 /* Three indices each, or NULL if they are not known. */
 const uint32_t* wavejit_error_workgroup(const wavejit_error* error);
 const uint32_t* wavejit_error_work_item(const wavejit_error* error);
+/* Where a "parse" error is, counted from 1; else 0. */
+uint32_t wavejit_error_line(const wavejit_error* error);
+uint32_t wavejit_error_column(const wavejit_error* error);
+/* Of a "worker" error: "crash", "timeout" or "memory", and the reproducer's folder. Else "". */
+const char* wavejit_error_worker_fault(const wavejit_error* error);
+const char* wavejit_error_reproducer(const wavejit_error* error);
 void wavejit_error_free(wavejit_error* error);
 
 /* Compiling, with no device. */
@@ -99,7 +105,7 @@ typedef struct wavejit_kernel_info {
   const char* name;
   uint32_t vgprs, agprs, sgprs, vgpr_spills, sgpr_spills;
   uint32_t scratch_bytes, dynamic_stack, lds_bytes;
-  uint32_t occupancy, wave_size, max_block_size, argument_count;
+  uint32_t occupancy, wave_size, max_block_size, argument_count, kernarg_bytes;
 } wavejit_kernel_info;
 
 const void* wavejit_code_bytes(const wavejit_code* code);

@@ -40,6 +40,8 @@ CacheUsage CacheFolder::clear() const {
 
 CacheUsage CacheFolder::export_to(const std::filesystem::path& archive) const {
   cache::DiskStore store({path_, max_size_, is_default_});
+  if (cache::DiskLayout({path_}).holds(archive))
+    throw IoError(formatted("{} is one of the cache's own files", in_quotes(archive.string())));
   cache::ArchiveWriter writer;
   CacheUsage written;
   // Oldest first, so that an import into a smaller cache keeps the most recently used.
@@ -49,6 +51,11 @@ CacheUsage CacheFolder::export_to(const std::filesystem::path& archive) const {
       ++written.entries;
       written.bytes += file.size;
     }
+  }
+  if (std::error_code error;
+      written.entries == 0 && std::filesystem::is_regular_file(archive, error)) {
+    throw IoError(formatted("the cache {} has no entries, so {} is left as it was",
+                            in_quotes(path_.string()), in_quotes(archive.string())));
   }
   write_file(archive, std::move(writer).finish());
   return written;

@@ -131,6 +131,13 @@ std::uint64_t DiskLayout::size_on_disk(std::uint64_t file_size) {
 
 std::string DiskLayout::shard_path(unsigned shard) const { return root_ + '/' + hex_digits[shard]; }
 
+bool DiskLayout::holds(const std::filesystem::path& path) const {
+  std::error_code error;
+  const std::filesystem::path folder = std::filesystem::weakly_canonical(path, error).parent_path();
+  return std::filesystem::equivalent(folder, root_, error) ||
+         std::filesystem::equivalent(folder.parent_path(), root_, error);
+}
+
 std::string DiskLayout::path_of(const Key& name, bool is_partial) const {
   return (shard_path(shard_of(name)) + '/' + name.hex())
       .append(is_partial ? partial_suffix : entry_suffix);

@@ -52,6 +52,8 @@ public:
   [[nodiscard]] std::string path_of(const Key& name, bool is_partial = false) const;
   [[nodiscard]] std::string usage_path() const { return root_ + "/usage"; }
   [[nodiscard]] std::string leases_path() const { return root_ + "/leases"; }
+  /// Whether the path leads to a place among these files.
+  [[nodiscard]] bool holds(const std::filesystem::path& path) const;
 
   /// The mode for new files, or nothing if the cache does not exist yet.
   /// Throws `IoError` if it cannot be reached, or if strangers could have put code there.

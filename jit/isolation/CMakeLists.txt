@@ -1,5 +1,6 @@
 target_sources(wavejit_internal PRIVATE
-  channel.cpp reproducer.cpp worker.cpp worker_pool.cpp worker_process.cpp)
+  channel.cpp children.cpp isolated_stages.cpp reproducer.cpp worker.cpp worker_pool.cpp
+  worker_process.cpp)
 
 add_executable(wavejit_worker worker_main.cpp)
 target_link_libraries(wavejit_worker PRIVATE wavejit)

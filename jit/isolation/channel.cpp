@@ -29,6 +29,7 @@ std::optional<std::string> receive_exactly(int socket, std::uint64_t size, const
   std::string bytes;
   for (std::uint64_t used = 0; used < size;) {
     if (used == bytes.size()) bytes.resize(std::min(size, (2 * used) + step));
+    errno = 0;
     const ssize_t count = recv(socket, bytes.data() + used, bytes.size() - used, MSG_DONTWAIT);
     if (count > 0)
       used += count;

@@ -3,7 +3,7 @@
 // reply.
 #pragma once
 
-#include "codegen/link/link.h"
+#include "codegen/prepare/plan.h"
 #include "jit/failure.h"
 
 #include <cstdint>
@@ -12,8 +12,8 @@
 
 namespace wavejit::isolation {
 
-/// A request's first byte. The stage's arguments follow in wire form.
-enum class Operation : std::uint8_t { plan, compile, link };
+/// A request's first byte, which names a function of `Stages`. Its arguments follow in wire form.
+enum class Operation : std::uint8_t { plan, compile, translate, compile_for_host };
 /// A worker gets the libraries with its first plan alone.
 using PlanArguments = std::tuple<std::string_view, PlanOptions, std::optional<DeviceLibraries>>;
 

@@ -1,7 +1,7 @@
 // The worker's side.
-#include "codegen/split/make_plan.h"
 #include "jit/isolation/channel.h"
 #include "jit/isolation/protocol.h"
+#include "jit/stages.h"
 #include "llvm_host/llvm_options.h"
 #include "llvm_host/setup.h"
 #include "support/build_id.h"
@@ -29,21 +29,26 @@ std::string done(const Result& result) {
 
 std::string answer(std::string_view request, DeviceLibraries& libraries) {
   try {
+    Stages stages;
     wire::Reader reader(request);
     switch (reader.next<Operation>()) {
     case Operation::plan: {
       auto [input, options, sent] = reader.next<PlanArguments>();
       if (sent) libraries = std::move(*sent);
-      return done(make_plan(input, options, libraries));
+      return done(stages.plan(input, options, libraries));
     }
     case Operation::compile: {
       const auto unit = reader.next<UnitRequest>();
       static bool has_options = false;  // every request to one worker has the same
       if (!has_options) set_llvm_options(unit.options.llvm_option);
       has_options = true;
-      return done(compile_unit(unit));
+      return done(stages.compile(unit));
     }
-    case Operation::link: return done(link_objects(reader.next<LinkRequest>()));
+    case Operation::translate: return done(stages.translate(reader.next<TranslateRequest>()));
+    case Operation::compile_for_host: {
+      const auto module = reader.next<emulator::ModulePlan>();
+      return done(stages.compile_for_host(module, reader.next<emulator::HostCodeOptions>()));
+    }
     }
     throw ParseError("the request names no stage");
   } catch (const std::exception&) {

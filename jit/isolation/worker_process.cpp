@@ -1,15 +1,16 @@
 #include "jit/isolation/worker_process.h"
 
 #include "jit/isolation/channel.h"
-#include "jit/isolation/protocol.h"
+#include "jit/isolation/children.h"
 #include "support/build_id.h"
+#include "support/memory_use.h"
 #include "support/stop.h"
-#include "support/stopwatch.h"
 #include "support/text.h"
+
+#include <wavejit/error.h>
 
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -22,47 +23,7 @@
 namespace wavejit::isolation {
 namespace {
 
-std::string find_executable() {
-  const std::filesystem::path beside = library_folder() / "wavejit-worker";
-  std::filesystem::path prefix = library_folder().parent_path();
-  // The library may be one level down, in lib, or two, in lib/x86_64-linux-gnu.
-  for (const std::filesystem::path& candidate :
-       {prefix / "libexec/wavejit/wavejit-worker", beside,
-        prefix.parent_path() / "libexec/wavejit/wavejit-worker"})
-    if (access(candidate.c_str(), X_OK) == 0) return candidate;
-  throw IoError(formatted("cannot isolate: wavejit-worker is neither in {} nor in {}",
-                          in_quotes((prefix / "libexec/wavejit").string()),
-                          in_quotes(library_folder().string())));
-}
-
-/// The child gets the socket, no other file of the host's, and no signal from its terminal.
-pid_t spawn(std::string executable, int socket) {
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  posix_spawn_file_actions_adddup2(&files, socket, worker_socket);
-  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
-    posix_spawn_file_actions_addopen(&files, stream, "/dev/null", O_RDWR, 0);
-  posix_spawn_file_actions_addclosefrom_np(&files, worker_socket + 1);
-
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  sigset_t signals;
-  sigemptyset(&signals);
-  posix_spawnattr_setsigmask(&attributes, &signals);
-  sigfillset(&signals);
-  posix_spawnattr_setsigdefault(&attributes, &signals);
-  posix_spawnattr_setflags(&attributes,
-                           POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETPGROUP);
-
-  pid_t id = -1;
-  const std::array<char*, 2> arguments{executable.data(), nullptr};
-  const int error = posix_spawn(&id, arguments[0], &files, &attributes, arguments.data(), environ);
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&files);
-  if (error != 0)
-    throw IoError(formatted("cannot start {}: {}", in_quotes(executable), system_message(error)));
-  return id;
-}
+using namespace std::chrono_literals;
 
 std::string describe_end(std::optional<int> status) {
   if (status && WIFSIGNALED(*status)) {
@@ -74,6 +35,26 @@ std::string describe_end(std::optional<int> status) {
   return status ? formatted("exited with status {}", WEXITSTATUS(*status)) : "died";
 }
 
+/// Counts only the time in which this process ran. A long gap between two looks means that it was
+/// stopped, or its machine suspended.
+class RunningTime {
+public:
+  Clock::duration look() {
+    constexpr Clock::duration longest_gap = 250ms;
+    const Clock::time_point before = std::exchange(last_, Clock::now());
+    return total_ += std::min(last_ - before, longest_gap);
+  }
+
+private:
+  Clock::time_point last_ = Clock::now();
+  Clock::duration total_{};
+};
+
+bool becomes_ready(int socket, short events, std::chrono::milliseconds patience) {
+  pollfd watched{socket, events, 0};
+  return poll(&watched, 1, static_cast<int>(patience.count())) > 0;
+}
+
 }  // namespace
 
 WorkerProcess::WorkerProcess(const IsolationSettings& settings) : settings_(settings) {
@@ -82,61 +63,87 @@ WorkerProcess::WorkerProcess(const IsolationSettings& settings) : settings_(sett
     throw IoError("cannot make a socket for a worker: " + system_message(errno));
   socket_ = Descriptor(ends[0]);
   const Descriptor theirs(ends[1]);
-  id_ = spawn(find_executable(), theirs.get());
-  memory_.emplace(id_);
+  // A host that has closed a standard stream may still print to it.
+  if (socket_.get() <= STDERR_FILENO)
+    socket_ = Descriptor(fcntl(socket_.get(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+  socket_identity_ = identity_of(socket_.get());
+  if (!socket_identity_) throw IoError("cannot keep a worker's socket: " + system_message(errno));
+  id_ = spawn_worker(theirs.get());
+}
+
+WorkerProcess::~WorkerProcess() {
+  // A host that reaps it should see a clean exit.
+  if (dismissed_ && has_socket()) becomes_ready(socket_.get(), POLLHUP, 100ms);
+  stop();
+  if (!has_socket()) socket_.release();
+}
+
+bool WorkerProcess::has_socket() const { return identity_of(socket_.get()) == socket_identity_; }
+
+void WorkerProcess::dismiss() {
+  dismissed_ = has_socket() && shutdown(socket_.get(), SHUT_WR) == 0;
 }
 
 std::optional<int> WorkerProcess::stop() {
-  const pid_t id = std::exchange(id_, -1);
-  if (id < 0) return std::nullopt;
-  int status = 0;
-  pid_t reaped = waitpid(id, &status, WNOHANG);
-  if (reaped == 0) {  // only then is the id surely still that of our child
-    kill(id, SIGKILL);
-    reaped = TEMP_FAILURE_RETRY(waitpid(id, &status, 0));
-  }
-  return reaped == id ? std::optional(status) : std::nullopt;
-}
-
-bool WorkerProcess::is_alive() const {
-  pollfd socket{socket_.get(), POLLRDHUP, 0};
-  return poll(&socket, 1, 0) == 0;
+  return std::exchange(stopped_, true) ? std::nullopt : end_child(id_);
 }
 
 std::uint64_t WorkerProcess::resident_bytes() const {
-  return memory_ ? memory_->read().value_or(MemoryUse{}).private_bytes : 0;
+  return memory_use(id_).value_or(MemoryUse{}).private_bytes;
+}
+
+void WorkerProcess::check_socket() const {
+  if (!has_socket()) throw WorkerLost("lost its socket, which the host closed");
+}
+
+void WorkerProcess::check_limits(Clock::duration spent) const {
+  if (spent > settings_.timeout) {
+    throw WorkerError(WorkerFault::timeout,
+                      formatted("the compile timed out after {:g} s. Raise timeout, or simplify "
+                                "the IR.",
+                                std::chrono::duration<double>(settings_.timeout).count()));
+  }
+  // Watching resident memory is fairer than an address space limit, which counts unused stacks.
+  if (resident_bytes() > settings_.memory_limit) {
+    throw WorkerError(WorkerFault::memory,
+                      formatted("the compile went past its memory limit of {} MiB. Raise "
+                                "memory_limit, or simplify the IR.",
+                                settings_.memory_limit >> 20U));
+  }
+}
+
+void WorkerProcess::report_end(bool had_request) {
+  check_socket();
+  const std::string end = describe_end(stop());
+  if (!had_request) throw WorkerLost(end);
+  throw WorkerError(WorkerFault::crash, formatted("the compile's worker {}.", end));
 }
 
 std::string WorkerProcess::exchange(std::string_view request) {
-  const Clock::time_point deadline = Clock::now() + settings_.timeout;
-  // Watching resident memory is fairer than an address space limit, which counts unused stacks.
+  RunningTime time;
+  bool had_request = false;
   const Wait wait = [&](short events) {
-    constexpr int watch_interval_ms = 10;
-    pollfd socket{socket_.get(), events, 0};
-    while (poll(&socket, 1, watch_interval_ms) <= 0) {
+    while (!becomes_ready(socket_.get(), events, stop_poll_interval)) {
       throw_if_stopped();
-      std::string fault;
-      if (Clock::now() > deadline) {
-        fault = formatted("timed out after {:g} s. Raise --timeout, or simplify the IR.",
-                          std::chrono::duration<double>(settings_.timeout).count());
-      } else if (resident_bytes() > settings_.memory_limit) {
-        fault = formatted("went past its memory limit of {} MiB. Raise memory_limit, or simplify "
-                          "the IR.",
-                          settings_.memory_limit >> 20U);
-      }
-      if (fault.empty()) continue;
-      stop();
-      throw WorkerError("the compile " + fault);
+      check_socket();
+      // A fork of the host may hold the worker's end open, so the socket need not tell.
+      if (!is_running(id_) && !becomes_ready(socket_.get(), events, 0ms)) report_end(had_request);
+      check_limits(time.look());
     }
+    check_socket();
   };
-  const auto checked = [&](std::optional<std::string> message) {
-    if (!message) throw WorkerError(formatted("the compile's worker {}.", describe_end(stop())));
-    return std::move(*message);
-  };
-  if (!std::exchange(greeted_, true) && checked(receive_message(socket_.get(), wait)) != build_id())
-    throw IoError("wavejit-worker uses another build of the library; was it replaced or moved?");
-  const bool sent = send_message(socket_.get(), request, wait);
-  return checked(sent ? receive_message(socket_.get(), wait) : std::nullopt);
+  check_socket();
+  if (!greeted_) {
+    const auto greeting = receive_message(socket_.get(), wait);
+    if (!greeting) report_end(had_request);
+    if (*greeting != build_id()) throw WorkerLost("uses another build of the library");
+    greeted_ = true;
+  }
+  had_request = send_message(socket_.get(), request, wait);
+  if (!had_request) report_end(had_request);
+  auto reply = receive_message(socket_.get(), wait);
+  if (!reply) report_end(/*had_request=*/errno != ECONNRESET);
+  return std::move(*reply);
 }
 
 }  // namespace wavejit::isolation

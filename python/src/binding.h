@@ -50,7 +50,7 @@ Options to_options(const py::dict& given);
 // the interpreter ends. They leave their messages here, for a Python thread to deliver.
 LogOptions log_to_mailbox(const py::object& level);
 void print_to_mailbox(std::string_view text);
-void notify_mailbox_when_ready(const CompileFuture& future, std::uint64_t number, int event_fd);
+void notify_mailbox_when_ready(const CompileFuture& future, std::uint64_t number);
 void deliver_messages();
 
 /// Runs `action` while other Python threads run, then delivers what it logged.

@@ -1,4 +1,5 @@
 #include "python/src/binding.h"
+#include "support/kernel_fields.h"
 
 #include <wavejit/cache.h>
 #include <wavejit/tuning.h>
@@ -101,7 +102,12 @@ void bind_code(py::module_& module) {
            })
       .def("report", describe_report)
       .def("occupancy", describe_occupancy)
-      .def("to_json", &CodeObject::to_json)
+      .def("apply_spill_policy",
+           [](const CodeObject& code, const py::dict& options) {
+             return to_strings(
+                 apply_spill_policy(to_options<CompileOptions>(options).spills, code));
+           })
+      .def("to_json", [](const CodeObject& code) { return code.to_json(); })
       .def("to_table",
            [](const CodeObject& code, bool colour) { return to_python(code.to_table(colour)); })
       .def("disassemble",
@@ -158,15 +164,17 @@ void bind_cache(py::module_& module) {
 }  // namespace
 
 py::dict to_python(const KernelInfo& kernel) {
-  return py::dict("name"_a = to_python(kernel.name), "vgprs"_a = kernel.vgprs,
-                  "agprs"_a = kernel.agprs, "sgprs"_a = kernel.sgprs,
-                  "vgpr_spills"_a = kernel.vgpr_spills, "sgpr_spills"_a = kernel.sgpr_spills,
-                  "scratch_bytes"_a = kernel.scratch_bytes,
-                  "dynamic_stack"_a = kernel.dynamic_stack, "lds_bytes"_a = kernel.lds_bytes,
-                  "occupancy"_a = kernel.occupancy, "wave_size"_a = kernel.wave_size,
-                  "max_block_size"_a = kernel.max_block_size,
-                  "required_block"_a = kernel.required_block, "code_bytes"_a = kernel.code_bytes,
-                  "arguments"_a = to_tuple(kernel.arguments, describe_argument));
+  py::dict fields;
+  for_each_field(kernel, [&]<class Value>(const auto& row, const Value& value) {
+    if (!row.is_reported) return;
+    if constexpr (std::is_same_v<Value, std::string>)
+      fields[row.name] = to_python(value);
+    else if constexpr (std::is_same_v<Value, std::vector<ArgumentInfo>>)
+      fields[row.name] = to_tuple(value, describe_argument);
+    else
+      fields[row.name] = value;
+  });
+  return fields;
 }
 
 void bind_compiler(py::module_& module) {

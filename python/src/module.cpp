@@ -1,6 +1,6 @@
 #include "python/src/binding.h"
 
-#include <sys/eventfd.h>
+#include <semaphore.h>
 
 #include <algorithm>
 #include <atomic>
@@ -44,6 +44,7 @@ struct Text {
 
 Mailbox<Text> texts;
 Mailbox<std::uint64_t> finished_compiles;
+sem_t finished_count;  // no descriptor, which the host could close
 
 py::str readable(std::string_view text) {
   return py::reinterpret_steal<py::str>(
@@ -71,6 +72,7 @@ void raise_in_python(const Error& error) {
     if (!found->source().empty()) fields["source"] = readable(found->source());
   } else if (const auto* worker = dynamic_cast<const WorkerError*>(&error)) {
     fields["reproducer"] = to_python(worker->reproducer().string());
+    fields["fault"] = to_string(worker->fault());
   }
   const py::object exception =
       py::module_::import("wavejit._errors")
@@ -95,10 +97,10 @@ LogOptions log_to_mailbox(const py::object& level) {
 
 void print_to_mailbox(std::string_view text) { texts.post({std::nullopt, std::string(text)}); }
 
-void notify_mailbox_when_ready(const CompileFuture& future, std::uint64_t number, int event_fd) {
+void notify_mailbox_when_ready(const CompileFuture& future, std::uint64_t number) {
   future.on_ready([=] {
     finished_compiles.post(number);
-    eventfd_write(event_fd, 1);
+    sem_post(&finished_count);
   });
 }
 
@@ -113,7 +115,11 @@ void deliver_messages() {
 }
 
 void bind_mailbox(py::module_& module) {
-  module.def("take_finished", [] {
+  sem_init(&finished_count, 0, 0);
+  module.def("wait_for_finished", [] {
+    PyThreadState* thread = PyEval_SaveThread();
+    sem_wait(&finished_count);
+    PyEval_RestoreThread(thread);
     py::list numbers;
     for (const std::uint64_t number : finished_compiles.take_all()) numbers.append(number);
     return numbers;

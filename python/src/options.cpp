@@ -1,5 +1,6 @@
 #include "python/src/binding.h"
 #include "support/device_option_table.h"
+#include "support/kernel_option_table.h"
 #include "support/option_table.h"
 #include "support/option_text.h"
 #include "support/seconds.h"
@@ -142,6 +143,7 @@ template LaunchConfig to_options(const py::dict&);
 void bind_options(py::module_& module) {
   module.def("option_table", [] {
     return py::dict(py::arg("compile") = describe_table<CompileOptions>(),
+                    py::arg("kernel") = describe_table<KernelOptions>(),
                     py::arg("compiler") = describe_table<CompilerOptions>(),
                     py::arg("device") = describe_table<DeviceOptions>(),
                     py::arg("launch") = describe_table<LaunchConfig>());

@@ -2,7 +2,7 @@
 
 import concurrent.futures
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from ._reports import KernelInfo, kernel_info
 
@@ -43,8 +43,12 @@ class LimitError(Error):
 
 
 class WorkerError(Error):
-    """Another process crashed, timed out or ran out of memory while it compiled."""
+    """Another process crashed, timed out or ran out of memory while it compiled.
 
+    `fault` says which. `reproducer` is a folder with the input and a script that repeats it.
+    """
+
+    fault: Literal["crash", "timeout", "memory"] = "crash"
     reproducer: Path | None = None
 
 

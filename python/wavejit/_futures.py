@@ -39,31 +39,28 @@ class _Dispatcher:
 
     def __init__(self) -> None:
         self._pending: dict[int, tuple[CompileFuture, _core.Future, _core.Compiler]] = {}
-        self._event: int | None = None
+        self._started = False
         self._starting = threading.Lock()
 
     def watch(self, native: _core.Future, compiler: _core.Compiler) -> CompileFuture:
         with self._starting:
-            if self._event is None:
-                event = os.eventfd(0)
-                threading.Thread(
-                    target=self._run, args=[event], name="wavejit", daemon=True
-                ).start()
-                self._event = event
+            if not self._started:
+                threading.Thread(target=self._run, name="wavejit", daemon=True).start()
+                self._started = True
         future, number = CompileFuture(), next(_numbers)
         # Holds the compiler too: letting go of it would wait for this compile.
         self._pending[number] = future, native, compiler
         future.add_done_callback(lambda _: self._finish(number))
-        native.notify(number, self._event)
+        native.notify(number)
         return future
 
     def cancel_all(self) -> None:
         for future, _, _ in list(self._pending.values()):
             future.cancel()
 
-    def _run(self, event: int) -> None:
-        while os.eventfd_read(event):
-            for number in _core.take_finished():
+    def _run(self) -> None:
+        while True:
+            for number in _core.wait_for_finished():
                 self._finish(number)
 
     def _finish(self, number: int) -> None:

@@ -55,7 +55,7 @@ class CompilerOptions(TypedDict, total=False):
     remote_cache: str | None
     remote_secret: str | None
     device_libs: PathLike | None
-    isolate: bool
+    isolate: bool | None
     timeout: float | None
     memory_limit: int | None
     dump: str | None

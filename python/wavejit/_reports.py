@@ -23,6 +23,7 @@ class KernelInfo:
     """A kernel's figures, as its metadata note states them.
 
     `scratch_bytes` is per lane, `lds_bytes` is static LDS, and `occupancy` is waves per SIMD.
+    `kernarg_bytes` is the size of the argument block, hidden arguments included.
     """
 
     name: str
@@ -40,6 +41,7 @@ class KernelInfo:
     required_block: tuple[int, int, int] | None
     code_bytes: int
     arguments: tuple[ArgumentInfo, ...]
+    kernarg_bytes: int
 
     @property
     def uses_stack(self) -> bool:

@@ -39,7 +39,9 @@ def train(library_path: str, *kernels: str) -> None:
     library.wavejit_compiler_create.restype = library.wavejit_compile.restype = ctypes.c_void_p
     library.wavejit_error_message.restype = ctypes.c_char_p
     compiler, code = ctypes.c_void_p(), ctypes.c_void_p()
-    check(library.wavejit_compiler_create(options(cache="false", jobs="1"), ctypes.byref(compiler)))
+    # A worker would load the plain library, and add nothing to the profile.
+    in_process = options(cache="false", jobs="1", isolate="false")
+    check(library.wavejit_compiler_create(in_process, ctypes.byref(compiler)))
     for path in map(Path, kernels):
         ir = path.read_bytes()
         optimised = str(path.name.startswith("triton")).lower()

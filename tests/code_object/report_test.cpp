@@ -66,7 +66,7 @@ TEST(Occupancy, FallsWithTheDynamicLdsOfALaunch) {
 
 TEST(Occupancy, NamesABlockSizeThatLeavesSlotsEmpty) {
   CompileOptions options;
-  options.kernels["saxpy"].block = {768, 1, 1};
+  options.kernel_options["saxpy"].block = {768, 1, 1};
   const CodeObject code = compile(data_file("corpus/clang/saxpy.gfx942.ll"), options);
   EXPECT_EQ(explain_occupancy(code.arch(), code.kernel("saxpy")),
             (Occupancy{.waves = 6, .max_waves = 8, .limit = OccupancyLimit::block_size}));

@@ -60,7 +60,7 @@ def test_is_reported_truly_and_no_worse_than_stock(module, build, readelf, llvm_
 def test_bytes_depend_on_neither_threads_nor_isolation_nor_what_came_before(cli, build, tmp_path):
     modules = [path for path in MODULES if "gfx942" in path.name and "many" not in path.name]
     alone = {build(path, "--no-cache", "--jobs", 1).path.read_bytes() for path in modules}
-    for seed, flags in enumerate([("--jobs", 1), ("--jobs", 5), ("--isolate",)]):
+    for seed, flags in enumerate([("--jobs", 1), ("--jobs", 5), ("--no-isolate",)]):
         random.Random(seed).shuffle(modules)
         folder = tmp_path / f"batch{seed}"
         cli("compile", *modules, "--arch", "gfx942", "--no-cache", "-o", folder, *flags)

@@ -2,6 +2,7 @@
 #include "code_object/note.h"
 #include "codegen/split/make_plan.h"
 #include "jit/isolation/protocol.h"
+#include "jit/stages.h"
 #include "support/wire.h"
 #include "tests/fuzz/targets.h"
 
@@ -90,10 +91,10 @@ void worker_message(std::string_view input) {
   switch (static_cast<unsigned char>(input.front()) % 6) {
   case 0: return round_trip(wire::decode<isolation::PlanArguments>(body));
   case 1: return round_trip(wire::decode<UnitRequest>(body));
-  case 2: return round_trip(wire::decode<LinkRequest>(body));
+  case 2: return round_trip(wire::decode<TranslateRequest>(body));
   case 3: return round_trip(isolation::decode_reply<Plan>(body));
   case 4: return round_trip(isolation::decode_reply<UnitResult>(body));
-  default: return round_trip(isolation::decode_reply<std::string>(body));
+  default: return round_trip(isolation::decode_reply<emulator::HostObject>(body));
   }
 }
 
@@ -107,10 +108,10 @@ Seeds worker_message_seeds() {
   const UnitObject object{.bytes = "code", .kernels = {{"add", {}}}, .warnings = {"careful"}};
   return {message(0, isolation::PlanArguments("ir", options, {})),
           message(1, UnitRequest{.target = plan.target, .text = "ir"}),
-          message(2, LinkRequest{.objects = {object}, .kernels = plan.kernels}),
+          message(2, TranslateRequest{.units = {"bitcode"}, .options = {.kernels = {"add"}}}),
           message(3, done, plan),
           message(4, done, UnitResult{.object = object}),
-          message(5, done, object.bytes)};
+          message(5, done, emulator::HostObject{.bytes = "code"})};
 }
 
 }  // namespace

@@ -106,7 +106,8 @@ TEST(HostRounding, DoesNotReachConstantFolding) {
   const CodeObject expected = Compiler({.cache = false}).compile(ir, gfx942);
   for (const int mode : {FE_UPWARD, FE_DOWNWARD, FE_TONEAREST}) {
     std::fesetround(mode);
-    EXPECT_EQ(Compiler({.cache = false}).compile(ir, gfx942).bytes(), expected.bytes());
+    EXPECT_EQ(Compiler({.cache = false, .isolate = false}).compile(ir, gfx942).bytes(),
+              expected.bytes());
   }
 }
 
@@ -122,12 +123,23 @@ TEST(HostEnvironment, AnUnusableValueIsAnErrorThatNamesTheVariable) {
                                                         {"WAVEJIT_DEVICE_LIBS", folder / "absent"},
                                                         {"WAVEJIT_OVERRIDE_DIR", folder / "absent"},
                                                         {"WAVEJIT_TRACE", folder.path()},
+                                                        {"WAVEJIT_STOCK_LLVM", "maybe"},
                                                         {"WAVEJIT_LOG", "loud"}}) {
     const ScopedVariable variable(name, value);
     EXPECT_ERROR(Compiler(), OptionError, name);
   }
   const ScopedVariable jobs("WAVEJIT_JOBS", "many");
   EXPECT_NO_THROW(Compiler({.jobs = 1}));
+}
+
+TEST(HostEnvironment, ASwitchIsOffInEverySpellingOfOff) {
+  const auto key_with = [](const char* value) {
+    const ScopedVariable variable("WAVEJIT_STOCK_LLVM", value);
+    return Compiler().compile(storing_kernel("a", 1), gfx942).report()->key;
+  };
+  for (const char* off : {"0", "false", "False", "off", "no"})
+    EXPECT_EQ(key_with(off), key_with(""));
+  EXPECT_NE(key_with("on"), key_with(""));
 }
 
 }  // namespace

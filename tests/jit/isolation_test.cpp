@@ -55,7 +55,6 @@ class Isolation : public testing::Test {
 protected:
   [[nodiscard]] Compiler make(CompilerOptions options = {}) const {
     options.cache = false;
-    options.isolate = true;
     options.dump_dir = folder.path();
     return Compiler(options);
   }
@@ -64,7 +63,8 @@ protected:
   static WorkerError failure_amid_other_work(const Compiler& compiler, const std::string& ir) {
     const std::string healthy = data_file("corpus/clang/linkage.gfx942.ll");
     const auto futures = compiler.compile_many({{healthy, gfx942}, {ir, gfx942}});
-    const CodeObject expected = Compiler({.cache = false}).compile(healthy, gfx942);
+    const CodeObject expected =
+        Compiler({.cache = false, .isolate = false}).compile(healthy, gfx942);
     EXPECT_EQ(futures[0].get().bytes(), expected.bytes());
     try {
       futures[1].get();
@@ -84,7 +84,7 @@ TEST_F(Isolation, ACrashCostsOneErrorAndLeavesAReproducer) {
       failure_amid_other_work(make(), storing_kernel("healthy", 1) + crashing_kernel("sick"));
   EXPECT_EQ(error.kernel(), "sick");
   EXPECT_THAT(error.what(), HasSubstr(error.reproducer().string()));
-  EXPECT_THAT(read_bytes(error.reproducer() / "reproduce.sh"), HasSubstr("--arch gfx942"));
+  EXPECT_THAT(read_bytes(error.reproducer() / "reproduce.sh"), HasSubstr("--arch 'gfx942'"));
 }
 
 TEST_F(Isolation, AHangEndsAtTheTimeout) {
@@ -100,7 +100,7 @@ TEST_F(Isolation, ACompileEndsAtTheMemoryLimit) {
 
 TEST_F(Isolation, WorkersKilledInMidCompileNeverGiveAWrongResult) {
   const std::string ir = data_file("corpus/clang/linkage.gfx942.ll");
-  const CodeObject expected = Compiler({.cache = false}).compile(ir, gfx942);
+  const CodeObject expected = Compiler({.cache = false, .isolate = false}).compile(ir, gfx942);
   const Compiler compiler = make();
   int losses = 0;
   for (int round = 0; round < 20; ++round) {

@@ -31,7 +31,7 @@ TEST(CacheKey, ChangesWithEverythingThatAffectsTheOutput) {
       [](auto& it) { it.link = {library_returning(2)}; },
       [](auto& it) { it.spills = SpillPolicy::retry; },
       [](auto& it) { it.only = {"k"}; },
-      [](auto& it) { it.kernels["k"].interleave = 2; }};
+      [](auto& it) { it.kernel_options["k"].interleave = 2; }};
   const Compiler cached({.cache_dir = std::filesystem::path()});
   const Compiler uncached({.cache = false});
   std::set<std::string> keys;

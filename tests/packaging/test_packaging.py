@@ -66,7 +66,7 @@ def test_library_exports_its_own_names_and_needs_no_llvm(build_dir, llvm_tool):
     own = re.compile(r"((typeinfo|typeinfo name|vtable) for )?wavejit(::|_)")
     assert len(names) > 50 and not [name for name in names if not own.match(name)]
     dynamic = llvm_tool("llvm-readelf", "--dynamic", library)
-    assert "soname: [libwavejit.so.0]" in dynamic
+    assert "soname: [libwavejit.so.0.2]" in dynamic
     needed = set(re.findall(r"Shared library: \[(?:lib)?([\w+]+)", dynamic))
     assert needed <= {"c", "m", "stdc++", "gcc_s", "ld", "z", "zstd"}
 

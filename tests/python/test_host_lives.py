@@ -45,7 +45,7 @@ def test_it_uses_the_threads_that_an_address_limit_leaves(mebibytes):
 def test_no_memory_is_an_error_and_the_next_compile_works(mebibytes, source_dir):
     text = f"""
         ir = open("{source_dir}/tests/data/heavy/wide_matmul.gfx942.ll").read() + kernels(3000)
-        compiler = wavejit.Compiler(cache=False)
+        compiler = wavejit.Compiler(cache=False, isolate=False)
         leave_free({mebibytes})
         try:
             compiler.compile(ir, arch="gfx942", split=False, spills="allow")

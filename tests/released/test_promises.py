@@ -14,7 +14,8 @@ import wavejit.triton
 RELEASES = sorted(
     it for it in (Path(__file__).parents[1] / "data/released").iterdir() if it.is_dir()
 )
-pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda it: it.name)
+each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda it: it.name)
+PROGRAMS = [path for release in RELEASES for path in sorted(release.glob("program.*"))]
 
 
 def in_the_shape_of(old, new):
@@ -26,6 +27,7 @@ def in_the_shape_of(old, new):
     return new
 
 
+@each_release
 def test_code_objects_and_bundles_open_whole(release, cli):
     reports = list(release.glob("*.json"))
     assert reports
@@ -35,6 +37,7 @@ def test_code_objects_and_bundles_open_whole(release, cli):
         assert in_the_shape_of(old, list(map(json.loads, lines))) == old
 
 
+@each_release
 def test_a_cache_archive_opens_whole_and_is_never_misread(release, cli, saxpy, tmp_path):
     archive = release / "warm.cache"
     assert json.loads(cli("cache", "import", archive, "--json").stdout)["entries"] > 0
@@ -44,9 +47,9 @@ def test_a_cache_archive_opens_whole_and_is_never_misread(release, cli, saxpy, t
     assert wavejit.Compiler().compile(saxpy) == fresh
 
 
-@pytest.mark.parametrize("language", ["c", "cpp", "py"])
-def test_a_program_still_builds_and_runs(release, language, source_dir, build_dir, tmp_path):
-    source, command = release / f"program.{language}", [tmp_path / "program"]
+@pytest.mark.parametrize("source", PROGRAMS, ids=lambda it: f"{it.parent.name}{it.suffix}")
+def test_a_program_still_builds_and_runs(source, source_dir, build_dir, tmp_path):
+    language, command = source.suffix[1:], [tmp_path / "program"]
     compilers = {"c": ["cc"], "cpp": ["c++", "-std=c++20"]}
     if language in compilers:
         library = [f"-L{build_dir}/lib", f"-Wl,-rpath,{build_dir}/lib", "-lwavejit"]
@@ -59,6 +62,7 @@ def test_a_program_still_builds_and_runs(release, language, source_dir, build_di
     assert subprocess.run([*command, source_dir / "examples/kernels.ll"]).returncode == 0
 
 
+@each_release
 def test_python_keeps_every_name_and_parameter(release):
     for line in (release / "python_names.txt").read_text().splitlines():
         name, _, parameters = line.partition(" ")

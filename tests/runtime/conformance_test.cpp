@@ -298,7 +298,8 @@ TEST_P(Conformance, RefusesALaunchThatBreaksASpecialisation) {
   KernelOptions facts{.block = {{64, 1, 1}}};
   facts.arguments[0] = {.alignment = 16, .no_alias = true};
   facts.fix(3, 4);
-  const Kernel saxpy = jit.load(kernels_ir(), {.kernels = {{"saxpy", facts}}}).kernel("saxpy");
+  const Kernel saxpy =
+      jit.load(kernels_ir(), {.kernel_options = {{"saxpy", facts}}}).kernel("saxpy");
   const Buffer all = device.upload(std::vector<float>(8, 1));
   const Buffer y = all.slice(0, 16);
   const Buffer x = all.slice(16, 16);

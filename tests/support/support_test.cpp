@@ -1,5 +1,6 @@
 #include "support/cores.h"
 #include "support/files.h"
+#include "support/json.h"
 #include "support/lru_cache.h"
 #include "support/setting.h"
 #include "support/text.h"
@@ -11,7 +12,13 @@ namespace {
 
 TEST(Text, KeepsNamesAsText) {
   EXPECT_EQ(in_quotes("größe\n\xff"), R"('größe\0A\FF')");
-  EXPECT_EQ(json_string("a\"\\\n\xffö"), R"("a\"\\\u000a\ufffdö")");
+  const auto write = [](JsonWriter& json) {
+    json.attribute("text", json_text("a\",\n \\\xffö"));
+    json.attribute("list", llvm::json::Array{1, 2});
+  };
+  EXPECT_EQ(json_object(write), R"({"text": "a\",\n \\)"
+                                "\ufffd"
+                                R"(ö", "list": [1, 2]})");
   const std::vector<std::string> names{"a", "b", "c"};
   EXPECT_EQ(list_in_quotes(names), "'a', 'b' and 'c'");
   EXPECT_EQ(list_in_quotes(names, 1), "'a' and 2 more");

@@ -10,6 +10,7 @@ import wavejit
 from wavejit import _core, _options
 
 TABLE = _core.option_table()
+KERNEL_ROWS = TABLE.pop("kernel")
 ROWS = [row for rows in TABLE.values() for row in rows]
 
 
@@ -31,9 +32,15 @@ def test_the_manual_gives_each_option_and_its_variable(row, manual):
     assert (row["variable"] or "") in manual[row["name"]]
 
 
+def test_the_manual_gives_each_kernel_option_and_its_choices(source_dir):
+    text = (source_dir / "docs/tuning.md").read_text()
+    words = [word for row in KERNEL_ROWS for word in (row["name"], *row["choices"])]
+    assert [word for word in words if f"`{word}" not in text] == []
+
+
 def test_the_manual_gives_no_option_that_is_gone(manual):
     known = {row["name"] for row in ROWS} | {name for row in ROWS for name in row["choices"]}
-    assert set(manual) <= known | {"kernels"}
+    assert set(manual) <= known
 
 
 @pytest.mark.parametrize(

@@ -154,7 +154,7 @@ def test_shows_progress_on_a_terminal(cli, saxpy):
 
 @pytest.mark.parametrize(
     ("number", "text"),
-    [(signal.SIGSEGV, "--isolate"), (signal.SIGABRT, "--isolate"), (signal.SIGTERM, "terminated")],
+    [(signal.SIGSEGV, "segmentation"), (signal.SIGABRT, "aborted"), (signal.SIGTERM, "terminated")],
 )
 def test_a_signal_becomes_status_1(wavejit_binary, number, text):
     os.mkfifo("input")
@@ -173,7 +173,7 @@ def test_a_signal_becomes_status_1(wavejit_binary, number, text):
     [
         "",
         "frobnicate",
-        "compile k.ll -o out",
+        "compile k.ll -o",
         "compile k.ll --arch gfx942",
         "compile --arch gfx942 -o out",
         "compile - - --arch gfx942 -o out",

@@ -9,7 +9,7 @@ using testing::Not;
 
 CompileOptions with(const std::string& kernel, std::string_view name, std::string_view value) {
   CompileOptions options;
-  options.kernels[kernel].set(name, value);
+  options.kernel_options[kernel].set(name, value);
   return options;
 }
 
@@ -62,7 +62,7 @@ TEST(KernelOption, InterleaveOverridesTheModulesCountEvenIfThatIsOff) {
 TEST(KernelOption, RegisterLimitsBoundTheReportedFigures) {
   for (const char* arch : {"gfx942", "gfx906", "gfx1100"}) {
     CompileOptions options = with("unstated_block", "max-vgprs", "48");
-    options.kernels["unstated_block"].max_sgprs = 32;
+    options.kernel_options["unstated_block"].max_sgprs = 32;
     options.only = {"unstated_block"};
     options.arch = arch;
     options.retarget = true;
@@ -78,9 +78,9 @@ TEST(KernelOption, BlockSizeAndWavesSetTheRegisterBudget) {
   const auto figures = [&] { return compile(kernels("spilling"), options).kernels().front(); };
   EXPECT_EQ(figures().max_block_size, 256U);
   EXPECT_EQ(figures().scratch_bytes, 0U);
-  options.kernels["unstated_block"].set("waves-per-eu", "5");
+  options.kernel_options["unstated_block"].set("waves-per-eu", "5");
   EXPECT_EQ(figures().occupancy, 5U);
-  options.kernels["unstated_block"].set("waves-per-eu", "1,1");
+  options.kernel_options["unstated_block"].set("waves-per-eu", "1,1");
   EXPECT_EQ(figures().occupancy, 1U);
   EXPECT_EQ(explain_occupancy("gfx942", figures()).limit, OccupancyLimit::waves_per_eu);
 }
@@ -102,7 +102,7 @@ TEST(KernelOption, SchedulingChangesTheCode) {
 
 TEST(KernelOption, AKernelsOwnOverridesThoseForAll) {
   CompileOptions options = with("*", "max-block-size", "128");
-  options.kernels["second"].max_block_size = 64;
+  options.kernel_options["second"].max_block_size = 64;
   const CodeObject code = compile(twins, options);
   EXPECT_EQ(code.kernel("first").max_block_size, 128U);
   EXPECT_EQ(code.kernel("second").max_block_size, 64U);
@@ -138,7 +138,7 @@ TEST(KernelOption, OneThatTheKernelCannotTakeIsRefused) {
   EXPECT_ERROR(compile(twins, with("first", "waves-per-eu", "1,2")), OptionError, "max-block-size");
   EXPECT_ERROR(compile(kernels("tails"), with("f32_1x1", "block", "512")), OptionError, "1 to 256");
   CompileOptions options;
-  options.kernels["first"].interleave = 99;
+  options.kernel_options["first"].interleave = 99;
   EXPECT_ERROR(compile(twins, options), OptionError, "from 0 to 16");
 }
 

@@ -21,13 +21,13 @@ define amdgpu_kernel void @scalars(ptr addrspace(1) %out, ptr addrspace(1) %in, 
 
 CompileOptions with(std::string_view name, std::string_view value) {
   CompileOptions options;
-  options.kernels["scalars"].set(name, value);
+  options.kernel_options["scalars"].set(name, value);
   return options;
 }
 
 CompileOptions all_fixed() {
   CompileOptions options;
-  KernelOptions& kernel = options.kernels["scalars"];
+  KernelOptions& kernel = options.kernel_options["scalars"];
   kernel.block = {1, 1, 1};
   kernel.arguments[0] = {.alignment = 16, .no_alias = true};
   kernel.fix(2, -3);
@@ -41,8 +41,8 @@ CompileOptions all_fixed() {
 TEST(Specialisation, SavesInstructionsAndRegistersUnderItsOwnKey) {
   const std::string ir = data_file("corpus/clang/matmul.gfx942.ll");
   CompileOptions options;
-  options.kernels["tiled_matmul"].block = {16, 16, 1};
-  for (const unsigned size : {3U, 4U, 5U}) options.kernels["tiled_matmul"].fix(size, 512);
+  options.kernel_options["tiled_matmul"].block = {16, 16, 1};
+  for (const unsigned size : {3U, 4U, 5U}) options.kernel_options["tiled_matmul"].fix(size, 512);
   const CodeObject general = compile(ir);
   const CodeObject special = compile(ir, options);
   EXPECT_NE(special.report()->key, general.report()->key);
@@ -54,13 +54,13 @@ TEST(Specialisation, SavesInstructionsAndRegistersUnderItsOwnKey) {
 
 TEST(Specialisation, NoAliasLetsHintsReachALoop) {
   CompileOptions options{.only = {"may_alias"}};
-  options.kernels["may_alias"].arguments[0].no_alias = true;
+  options.kernel_options["may_alias"].arguments[0].no_alias = true;
   EXPECT_EQ(bench::loads_in_flight(compile(kernels("loops"), options), "may_alias").peak, 8U);
 }
 
 TEST(Specialisation, LeavesResultsAsTheyWere) {
   CompileOptions options;
-  KernelOptions& all = options.kernels["*"];
+  KernelOptions& all = options.kernel_options["*"];
   all.block = {3, 1, 1};
   all.arguments[0] = {.alignment = 16, .no_alias = true};
   all.fix(3, 77);

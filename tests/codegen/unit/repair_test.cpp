@@ -7,8 +7,8 @@ using testing::ElementsAre;
 
 CompileOptions spilling_options(SpillPolicy policy) {
   CompileOptions options{.spills = policy};
-  options.kernels["unstated_block"].retry_block_size = 256;
-  options.kernels["over_interleaved"].interleave = 16;
+  options.kernel_options["unstated_block"].retry_block_size = 256;
+  options.kernel_options["over_interleaved"].interleave = 16;
   return options;
 }
 
@@ -71,7 +71,7 @@ TEST(SpillRepair, CachesItsChoiceAndItsReport) {
 
 TEST(SpillRepair, GivesDumpsThatCanBeSwappedBackIn) {
   CompileOptions options = spilling_options(SpillPolicy::retry);
-  options.kernels["unstated_block"].max_block_size = 1024;
+  options.kernel_options["unstated_block"].max_block_size = 1024;
   options.only = {"unstated_block"};
   for (const char* dump : {"opt", "gcn"}) {
     const TemporaryFolder folder;

@@ -7,7 +7,7 @@ if(WAVEJIT_SOURCE)
   FetchContent_Declare(wavejit SOURCE_DIR "${WAVEJIT_SOURCE}")
   FetchContent_MakeAvailable(wavejit)
 else()
-  find_package(wavejit 0.1 REQUIRED)
+  find_package(wavejit 0.2 REQUIRED)
 endif()
 
 add_executable(consumer consumer.cpp)

@@ -8,9 +8,10 @@ import threading
 import warnings
 from typing import Any
 
-from ..._code import CodeObject
+from ... import _core
 from ..._compiler import Compiler
-from ..._errors import CompileError, LimitError, LinkError, ParseError, SpillError, WorkerError
+from ..._errors import CompileError, LimitError, LinkError, ParseError, WorkerError
+from ..._log import logger
 from ..._options import CompileOptions, lay_out
 from .._release import import_triton, is_before
 from ._accumulators import reject_oversized_accumulators
@@ -107,15 +108,7 @@ class Generator:
 
     def _apply_spill_policy(self, hsaco: bytes) -> bytes:
         """Applies the spill policy to code that Triton made."""
-        if self._options.get("spills") not in ("reject", "reject-early", "retry"):
-            return hsaco
-        code = CodeObject.from_bytes(hsaco)
-        for kernel in code.kernels.values():
-            if kernel.uses_stack:
-                error = SpillError(
-                    f"kernel {kernel.name!r} ({code.arch}) uses {kernel.scratch_bytes} bytes of "
-                    "scratch per lane, as Triton's own code generator compiled it"
-                )
-                error.kernel, error.kernels = kernel.name, (kernel,)
-                raise error
+        code = _core.CodeObject(hsaco)
+        for warning in code.apply_spill_policy({"spills": self._options.get("spills")}):
+            logger.warning("%s: %s", self._options.get("name", "triton"), warning)
         return hsaco
