@@ -1,5 +1,5 @@
 target_sources(wavejit_internal PRIVATE
-  absent_symbols.cpp assembler.cpp code_generator.cpp diagnostics.cpp mends/dot_products.cpp
+  absent_symbols.cpp assembler.cpp code_generator.cpp diagnostics.cpp
   early_stop.cpp lld.cpp llvm_options.cpp lock_wraps.cpp no_teardown.cpp pass_pipeline.cpp
   pressure.cpp setup.cpp target_machine.cpp)
 
@@ -13,6 +13,7 @@ endfunction()
 
 wavejit_wrap(wraps.txt)
 add_subdirectory(accelerators)
+add_subdirectory(mends)
 target_link_options(wavejit PRIVATE LINKER:--wrap=__cxa_atexit)
 
 set(absent_targets ${LLVM_TARGETS_TO_BUILD})

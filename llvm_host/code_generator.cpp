@@ -2,6 +2,7 @@
 
 #include "llvm_host/accelerators/accelerators.h"
 #include "llvm_host/early_stop.h"
+#include "llvm_host/mends/mends.h"
 #include "llvm_host/setup.h"
 #include "llvm_host/target_machine.h"
 #include "support/per_process.h"
@@ -46,15 +47,19 @@ CodeGenerator::CodeGenerator(llvm::TargetMachine& machine, const CodeGeneration&
   passes_->add(new llvm::TargetLibraryInfoWrapperPass(machine.getTargetTriple()));
   passes_->add(new llvm::RuntimeLibraryInfoWrapper(machine.getTargetTriple()));
   const bool has_variables = has_debug_variables(sample);
+  const auto add = [&](llvm::Pass* pass) { passes_->add(pass); };
   PassFilter filter([&](llvm::Pass* pass) {
+    const void* const id = pass->getPassID();
+    mends::add_passes(mends::Side::before, id, machine, add);
     if (is_slow_pass(*pass)) passes_->add(make_stop_check());
-    const bool checks = how.stops_at_spills && pass->getPassID() == &llvm::MachineSchedulerID;
+    const bool checks = how.stops_at_spills && id == &llvm::MachineSchedulerID;
     if (checks) passes_->add(make_pressure_check(/*is_scheduled=*/false, verdict_));
     if (how.accelerated)
       add_accelerated(*passes_, pass, has_variables);
     else
       passes_->add(pass);
     if (checks) passes_->add(make_pressure_check(/*is_scheduled=*/true, verdict_));
+    mends::add_passes(mends::Side::after, id, machine, add);
   });
   using llvm::CodeGenFileType;
   const auto type =

@@ -1,2 +1,2 @@
 target_sources(wavejit_internal PRIVATE
-  buffer_accesses.cpp traps.cpp)
+  buffer_accesses.cpp fat_pointers.cpp mends.cpp powers.cpp traps.cpp workgroup_y.cpp)

@@ -1,4 +1,6 @@
-#include "codegen/mends/buffer_accesses.h"
+// The back end has buffer loads and stores for some types only, and O3 makes others, such as
+// `<3 x half>` where a fourth element is unused. This moves the same bytes in pieces that it has.
+#include "codegen/mends/mends.h"
 
 #include "target/intrinsic_features.h"
 
@@ -6,7 +8,7 @@
 #include <llvm/IR/IntrinsicsAMDGPU.h>
 #include <llvm/IR/Module.h>
 
-namespace wavejit {
+namespace wavejit::mends {
 namespace {
 
 namespace id = llvm::Intrinsic;
@@ -57,8 +59,8 @@ void split(llvm::CallInst& call, unsigned bytes) {
 
 }  // namespace
 
-void split_odd_buffer_accesses(llvm::Module& module) {
-  for (llvm::Function& access : module) {
+void split_odd_buffer_accesses(const Unit& unit) {
+  for (llvm::Function& access : unit.module) {
     if (!is_plain_access(access) || !lacks_type(access)) continue;
     const llvm::Type* result = access.getReturnType();
     const llvm::Type* data = result->isVoidTy() ? access.getArg(0)->getType() : result;
@@ -69,4 +71,4 @@ void split_odd_buffer_accesses(llvm::Module& module) {
   }
 }
 
-}  // namespace wavejit
+}  // namespace wavejit::mends

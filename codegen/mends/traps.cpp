@@ -1,4 +1,6 @@
-#include "codegen/mends/traps.h"
+// The back end emits nothing for `unreachable`, so a wave that gets there runs on into whatever
+// follows. This puts a trap where a function has no other end, or has done work on the way.
+#include "codegen/mends/mends.h"
 
 #include "codegen/ir/queries.h"
 #include "support/text.h"
@@ -6,7 +8,7 @@
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/IntrinsicInst.h>
 
-namespace wavejit {
+namespace wavejit::mends {
 namespace {
 
 bool ends_the_wave(const llvm::Instruction& instruction) {
@@ -22,8 +24,8 @@ bool does_work(const llvm::Instruction& instruction) {
 
 }  // namespace
 
-void trap_at_unreachable_ends(llvm::Module& module, std::vector<std::string>& warnings) {
-  for (llvm::Function& function : module) {
+void trap_at_unreachable_ends(const Unit& unit) {
+  for (llvm::Function& function : unit.module) {
     const auto returns = [](const llvm::BasicBlock& block) {
       return llvm::isa<llvm::ReturnInst>(block.back()) || llvm::any_of(block, ends_the_wave);
     };
@@ -41,11 +43,12 @@ void trap_at_unreachable_ends(llvm::Module& module, std::vector<std::string>& wa
     function.removeFnAttr(llvm::Attribute::Memory);
     function.removeFnAttr(llvm::Attribute::WillReturn);
     if (is_kernel(function)) {
-      warnings.push_back(formatted("kernel {} ends in 'unreachable' or other undefined behaviour, "
-                                   "such as a store through a null pointer. It traps there.",
-                                   in_quotes(function.getName())));
+      unit.warnings.push_back(
+          formatted("kernel {} ends in 'unreachable' or other undefined behaviour, "
+                    "such as a store through a null pointer. It traps there.",
+                    in_quotes(function.getName())));
     }
   }
 }
 
-}  // namespace wavejit
+}  // namespace wavejit::mends

@@ -1,4 +1,4 @@
 target_sources(wavejit_internal PRIVATE
   apply_options.cpp assembly_input.cpp float_rules.cpp kernel_options.cpp kernels.cpp libraries.cpp
   library_controls.cpp library_excerpt.cpp math_calls.cpp plan.cpp printf_calls.cpp specialise.cpp
-  targeting.cpp variants.cpp)
+  strict_floats.cpp targeting.cpp variants.cpp)

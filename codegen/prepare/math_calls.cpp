@@ -5,6 +5,7 @@
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
+#include <llvm/IR/PatternMatch.h>
 
 #include <array>
 
@@ -91,10 +92,33 @@ Value* expand_modf(llvm::IRBuilder<>& builder, llvm::CallInst& call) {
   return make_pair(builder, call.getType(), builder.CreateCopySign(fraction, number), whole);
 }
 
+/// What O3 would make of the intrinsic, and cannot make of a call of the library.
+Value* simple_power(llvm::IRBuilder<>& builder, llvm::CallInst& call) {
+  namespace match = llvm::PatternMatch;
+  if (call.getIntrinsicID() != intrinsic::pow) return nullptr;
+  Value* base = call.getArgOperand(0);
+  const auto exponent_is = [&](double value) {
+    return match::match(call.getArgOperand(1), match::m_SpecificFP(value));
+  };
+  Value* one = llvm::ConstantFP::get(call.getType(), 1);
+  if (exponent_is(-1)) return builder.CreateFDiv(one, base);
+  if (exponent_is(0)) return one;
+  if (exponent_is(1)) return base;
+  if (exponent_is(2)) return builder.CreateFMul(base, base);
+  if (match::match(base, match::m_SpecificFP(2)) && !call.getType()->getScalarType()->isDoubleTy())
+    return builder.CreateUnaryIntrinsic(intrinsic::exp2, call.getArgOperand(1));
+  return nullptr;
+}
+
 Value* replacement_for(llvm::CallInst& call, const Routine* routine) {
   const llvm::Type* type = call.getArgOperand(0)->getType()->getScalarType();
   const bool narrow = type->is16bitFPTy() || type->isFloatTy();
-  if (!type->isDoubleTy() && (!narrow || (routine != nullptr && routine->only_double)))
+  // The back end's power is rough, and NaN for a negative base.
+  const bool is_exact_power =
+      llvm::is_contained({intrinsic::pow, intrinsic::powi}, call.getIntrinsicID()) &&
+      !call.hasApproxFunc();
+  if (!type->isDoubleTy() &&
+      (!narrow || (routine != nullptr && routine->only_double && !is_exact_power)))
     return nullptr;
   // A constant exponent becomes a few multiplications.
   if (call.getIntrinsicID() == intrinsic::powi && llvm::isa<llvm::Constant>(call.getArgOperand(1)))
@@ -103,6 +127,7 @@ Value* replacement_for(llvm::CallInst& call, const Routine* routine) {
   llvm::IRBuilder<> builder(&call);
   if (llvm::isa<llvm::FPMathOperator>(call)) builder.setFastMathFlags(call.getFastMathFlags());
   if (routine == nullptr) return expand_modf(builder, call);
+  if (Value* power = simple_power(builder, call)) return power;
   Value* first = call_each_lane(builder, routine->names[0], call);
   if (routine->names[1].empty()) return first;
   return make_pair(builder, call.getType(), first,

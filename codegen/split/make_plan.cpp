@@ -8,6 +8,7 @@
 #include "codegen/prepare/libraries.h"
 #include "codegen/prepare/math_calls.h"
 #include "codegen/prepare/printf_calls.h"
+#include "codegen/prepare/strict_floats.h"
 #include "codegen/prepare/targeting.h"
 #include "codegen/read/input_checks.h"
 #include "codegen/read/parse.h"
@@ -67,6 +68,7 @@ Plan plan_module(std::string_view input, const PlanOptions& options,
   if (!options.link.empty()) link_user_libraries(*module, plan.target, options, context);
   settle_foreign_functions(*module);
   plan.kernels = export_kernels(*module);
+  relax_strict_floats(*module);
   lower_math_intrinsics(*module);
   plan.printf_formats = bind_printf(*module, plan.target);
   plan.used_opencl = link_device_libraries(*module, plan.target, libraries, context);

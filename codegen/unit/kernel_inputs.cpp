@@ -4,11 +4,9 @@
 #include "codegen/unit/choices.h"
 #include "llvm_host/target_machine.h"
 
-#include <llvm/CodeGen/TargetSubtargetInfo.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/IntrinsicsAMDGPU.h>
-#include <llvm/Target/TargetMachine.h>
 
 #include <bitset>
 
@@ -71,26 +69,12 @@ void drop_unused_printf_buffer(llvm::Module& module) {
   if (!read[abi_version(module) < 500 ? 3 : 9]) formats->eraseFromParent();
 }
 
-/// From gfx12 on, one register holds the workgroup's Y and Z. LLVM masks Y only in a kernel that
-/// may use Z, though any grid can have one.
-void mask_workgroup_y(llvm::Function& kernel, const llvm::TargetMachine& machine) {
-  if (kernel.hasFnAttribute("amdgpu-no-workgroup-id-y") &&
-      kernel.hasFnAttribute("amdgpu-no-cluster-id-y"))
-    return;
-  if (!machine.getSubtargetImpl(kernel)->checkFeatures("+architected-sgprs")) return;
-  kernel.removeFnAttr("amdgpu-no-workgroup-id-z");
-  kernel.removeFnAttr("amdgpu-no-cluster-id-z");
-}
-
 }  // namespace
 
-void settle_kernel_inputs(llvm::Module& module, const llvm::TargetMachine& machine) {
+void settle_kernel_inputs(llvm::Module& module) {
   drop_unused_printf_buffer(module);
-  for (llvm::Function& kernel : module) {
-    if (!is_kernel(kernel)) continue;
-    drop_unused_services(kernel);
-    mask_workgroup_y(kernel, machine);
-  }
+  for (llvm::Function& kernel : module)
+    if (is_kernel(kernel)) drop_unused_services(kernel);
 }
 
 }  // namespace wavejit

@@ -6,8 +6,7 @@
 #include "codegen/ir/attributes.h"
 #include "codegen/ir/queries.h"
 #include "codegen/ir/unit_text.h"
-#include "codegen/mends/buffer_accesses.h"
-#include "codegen/mends/traps.h"
+#include "codegen/mends/mends.h"
 #include "codegen/prepare/targeting.h"
 #include "codegen/read/parse.h"
 #include "codegen/unit/emit.h"
@@ -64,7 +63,9 @@ public:
 
   void run_ir_passes() {
     const CompileOptions& options = request_.options;
-    if (request_.form != UnitForm::planned || module_->empty()) return;
+    if (module_->empty()) return;
+    if (request_.form != UnitForm::planned)
+      return mends::rewrite({*module_, *machine_, context_.warnings});
     const bool optimises = !options.preoptimized && options.opt_level > 0;
     if (options.spills == SpillPolicy::retry) note_possible_repairs(optimises);
     const unsigned count = options.interleave.value_or(default_interleave);
@@ -76,9 +77,8 @@ public:
     }
     if (!optimises) finish_unoptimised(*module_, *machine_);
     throw_if_stopped();
-    split_odd_buffer_accesses(*module_);
-    trap_at_unreachable_ends(*module_, context_.warnings);
-    settle_kernel_inputs(*module_, *machine_);
+    mends::rewrite({*module_, *machine_, context_.warnings});
+    settle_kernel_inputs(*module_);
     throw_unit_errors(context_, *module_);
     if (hints_.changed) note_hinted_kernels();
   }

@@ -1,5 +1,6 @@
 #include "emulator/lower/passes.h"
 
+#include "codegen/mends/mends.h"
 #include "llvm_host/setup.h"
 
 #include <wavejit/error.h>
@@ -63,6 +64,7 @@ void lower_fat_pointers(llvm::Module& module, std::string_view processor) {
   if (!target) throw CompileError(problem);
   const std::unique_ptr<llvm::TargetMachine> machine(
       target->createTargetMachine(module.getTargetTriple(), processor, "", {}, llvm::Reloc::PIC_));
+  mends::prepare_fat_pointers(module);
   run_passes(module, machine.get(), "amdgpu-lower-buffer-fat-pointers");
 }
 

@@ -1,0 +1,24 @@
+#include "codegen/mends/mends.h"
+
+#include <array>
+
+namespace wavejit::mends {
+namespace {
+
+// clang-format off
+constexpr auto rewrites = std::to_array<void (*)(const Unit&)>({
+    split_odd_buffer_accesses,
+    trap_at_unreachable_ends,
+    mask_workgroup_y,
+    give_powers_their_signs,
+    [](const Unit& unit) { prepare_fat_pointers(unit.module); },
+});
+// clang-format on
+
+}  // namespace
+
+void rewrite(const Unit& unit) {
+  for (const auto mend : rewrites) mend(unit);
+}
+
+}  // namespace wavejit::mends

@@ -1,0 +1,31 @@
+// Rewrites of the IR that keep it from faults of LLVM's back end. Each has a file that opens with
+// its fault, a row in mends.cpp, and a row in docs/mends.md.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace llvm {
+class Module;
+class TargetMachine;
+}  // namespace llvm
+
+namespace wavejit::mends {
+
+struct Unit {
+  llvm::Module& module;
+  const llvm::TargetMachine& machine;
+  std::vector<std::string>& warnings;
+};
+
+/// Runs them all. It comes after the IR passes, which could undo them.
+void rewrite(const Unit& unit);
+
+void split_odd_buffer_accesses(const Unit& unit);
+void trap_at_unreachable_ends(const Unit& unit);
+void mask_workgroup_y(const Unit& unit);
+void give_powers_their_signs(const Unit& unit);
+/// Whoever lowers buffer fat pointers needs this one.
+void prepare_fat_pointers(llvm::Module& module);
+
+}  // namespace wavejit::mends

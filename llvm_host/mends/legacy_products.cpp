@@ -1,0 +1,28 @@
+// The legacy product of a zero is +0, whatever the signs. LLVM makes a plain product of it once no
+// factor can be infinite or NaN, so `fmul.legacy(0, -3)` gives -0. That fold now also needs factors
+// that are not zero, or leave to ignore a zero's sign.
+#include "llvm_host/mends/wrap.h"
+
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/Instruction.h>
+#include <llvm/Support/KnownFPClass.h>
+
+namespace wavejit::mends {
+
+WAVEJIT_WRAP(bool, is_plain_product,
+             (const void*, const llvm::Instruction&, const llvm::Value*, const llvm::Value*, void*),
+             "_ZNK4llvm10GCNTTIImpl25canSimplifyLegacyMulToMulERKNS_11InstructionEPKNS_5ValueES6_"
+             "RNS_12InstCombinerE");
+
+bool is_plain_product(const void* target, const llvm::Instruction& product,
+                      const llvm::Value* first, const llvm::Value* second, void* combiner) {
+  const auto is_never_zero = [&](const llvm::Value* factor) {
+    return llvm::computeKnownFPClass(factor, product.getDataLayout())
+        .isKnownNeverLogicalZero(
+            product.getFunction()->getDenormalMode(llvm::APFloat::IEEEsingle()));
+  };
+  return stock_is_plain_product(target, product, first, second, combiner) &&
+         (product.hasNoSignedZeros() || (is_never_zero(first) && is_never_zero(second)));
+}
+
+}  // namespace wavejit::mends

@@ -1,0 +1,113 @@
+#include "llvm_host/mends/mends.h"
+#include "llvm_host/mends/wrap.h"
+
+#include <llvm/CodeGen/MachineFunctionPass.h>
+#include <llvm/CodeGen/SelectionDAGISel.h>
+#include <llvm/MC/MCSubtargetInfo.h>
+#include <llvm/PassInfo.h>
+#include <llvm/Target/TargetMachine.h>
+
+#include <array>
+
+namespace wavejit::mends {
+namespace {
+
+using enum Side;
+
+struct PassMend {
+  const char* name;
+  Side side;
+  llvm::StringRef pass;  ///< As `llc -debug-pass=Arguments` names it.
+  const char* gpus;      ///< The features that they have; empty for all.
+  void (*on_ir)(llvm::Function&) = nullptr;
+  void (*on_machine_code)(llvm::MachineFunction&) = nullptr;
+};
+
+// clang-format off
+constexpr auto pass_mends = std::to_array<PassMend>({
+    {"late_votes", before, "amdgpu-uniform-intrinsic-combine", "", shield_votes},
+    {"divisions", before, "amdgpu-codegenprepare", "", guard_divisions},
+    {"selects_of_zeros", before, "amdgpu-unify-divergent-exit-nodes", "", hide_selects_of_zeros},
+    {"scalar_loads", after, "amdgpu-annotate-uniform", "", forbid_stale_scalar_loads},
+    {"mixed_products", after, "amdgpu-isel", "", nullptr, keep_zero_products},
+    {"false_clamps", before, "si-fold-operands", "", nullptr, hide_false_clamps},
+    {"dpp_folds", before, "gcn-dpp-combine", "", nullptr, shield_dpp_moves},
+    {"short_shifts", before, "si-peephole-sdwa", "+sdwa", nullptr, hide_short_shifts},
+    {"wide_stores", after, "post-RA-hazard-rec", "+gfx940-insts", nullptr, wait_after_wide_stores},
+});
+
+constexpr std::array node_mends{
+    mask_wide_product,
+    hide_subtraction_from_zero,
+};
+// clang-format on
+
+class IrPass final : public llvm::FunctionPass {
+public:
+  explicit IrPass(const PassMend& mend) : FunctionPass(id), mend_(mend) {}
+
+  [[nodiscard]] llvm::StringRef getPassName() const override { return mend_.name; }
+  void getAnalysisUsage(llvm::AnalysisUsage& usage) const override {
+    // Those that run after a pass only take back what it has noted.
+    if (mend_.side == after) usage.setPreservesAll();
+    usage.setPreservesCFG();
+  }
+  bool runOnFunction(llvm::Function& function) override {
+    mend_.on_ir(function);
+    return true;
+  }
+
+private:
+  static inline char id = 0;
+  const PassMend& mend_;
+};
+
+class MachinePass final : public llvm::MachineFunctionPass {
+public:
+  explicit MachinePass(const PassMend& mend) : MachineFunctionPass(id), mend_(mend) {}
+
+  [[nodiscard]] llvm::StringRef getPassName() const override { return mend_.name; }
+  void getAnalysisUsage(llvm::AnalysisUsage& usage) const override {
+    usage.setPreservesAll();
+    MachineFunctionPass::getAnalysisUsage(usage);
+  }
+  bool runOnMachineFunction(llvm::MachineFunction& function) override {
+    mend_.on_machine_code(function);
+    return true;
+  }
+
+private:
+  static inline char id = 0;
+  const PassMend& mend_;
+};
+
+}  // namespace
+
+void add_passes(Side side, const void* pass_id, const llvm::TargetMachine& machine,
+                const std::function<void(llvm::Pass*)>& add) {
+  const llvm::PassInfo* info = llvm::Pass::lookupPassInfo(pass_id);
+  if (info == nullptr) return;
+  for (const PassMend& mend : pass_mends) {
+    if (mend.side != side || mend.pass != info->getPassArgument() ||
+        !machine.getMCSubtargetInfo()->checkFeatures(mend.gpus))
+      continue;
+    if (mend.on_ir != nullptr)
+      add(new IrPass(mend));
+    else
+      add(new MachinePass(mend));
+  }
+}
+
+WAVEJIT_WRAP(void, prepare_selection, (llvm::SelectionDAGISel&),
+             "_ZN4llvm18AMDGPUDAGToDAGISel17PreprocessISelDAGEv");
+
+void prepare_selection(llvm::SelectionDAGISel& selector) {
+  stock_prepare_selection(selector);
+  llvm::SelectionDAG& dag = *selector.CurDAG;
+  // A mend may merge nodes away. Their memory stays the graph's, marked as deleted.
+  for (llvm::SDNode* node : llvm::to_vector<128>(llvm::make_pointer_range(dag.allnodes())))
+    for (const auto mend : node_mends)
+      if (node->getOpcode() != llvm::ISD::DELETED_NODE) mend(*node, dag);
+}
+
+}  // namespace wavejit::mends
