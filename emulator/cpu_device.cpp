@@ -21,6 +21,7 @@ class Module final : public backend::Module {
 public:
   Module(Host& host, const Program& program, bool optimised)
       : host_(host), program_(program), options_{.arch = program.code.arch(),
+                                                 .bounds = host.bounds,
                                                  .check = host.check,
                                                  .races = host.races,
                                                  .optimised = optimised} {

@@ -24,7 +24,8 @@ foreach(source IN LISTS sources)
 endforeach()
 
 pybind11_add_module(wavejit_python MODULE NO_EXTRAS
-  src/array.cpp src/compiler.cpp src/device.cpp src/launcher.cpp src/module.cpp src/options.cpp)
+  src/array.cpp src/compiler.cpp src/device.cpp src/interrupt.cpp src/launcher.cpp
+  src/module.cpp src/options.cpp)
 target_link_libraries(wavejit_python PRIVATE wavejit wavejit_support)
 # With the newer kind of search path, the interpreter's own would not apply. conda's Python would
 # then get the system's libstdc++ from us, which is too old for a PyTorch that is imported later.

@@ -177,7 +177,7 @@ def load():
     """Loads IR on the CPU device."""
     import wavejit
 
-    def load_ir(ir, arch="gfx942", check=False, optimized=False, **options):
+    def load_ir(ir, arch="gfx942", check=None, optimized=False, **options):
         device = wavejit.Device("cpu", check=check, run_optimized=optimized)
         return wavejit.Jit(device).load(ir, arch=arch, spills="allow", **options)
 

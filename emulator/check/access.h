@@ -5,7 +5,7 @@
 
 namespace wavejit::emulator {
 
-/// The bits that describe an access to the checking mode.
+/// The bits that describe an access to the checks.
 namespace access {
 inline constexpr std::uint32_t read = 1;
 inline constexpr std::uint32_t write = 2;
@@ -15,8 +15,9 @@ inline constexpr std::uint32_t copy = 16;  ///< A memcpy, which may take padding
 inline constexpr std::uint32_t lds = 32;
 inline constexpr std::uint32_t stack = 64;
 inline constexpr std::uint32_t flat = 128;
-inline constexpr std::uint32_t watched = 256;  ///< Volatile.
-inline constexpr std::uint32_t unused = 512;   ///< An atomic whose result nothing looks at.
+inline constexpr std::uint32_t watched = 256;    ///< Volatile.
+inline constexpr std::uint32_t unused = 512;     ///< An atomic whose result nothing looks at.
+inline constexpr std::uint32_t constant = 1024;  ///< Its origin is a constant of the module.
 /// As the size of the object that a pointer came from: look it up.
 inline constexpr std::uint64_t unknown_size = ~std::uint64_t{0};
 }  // namespace access

@@ -31,7 +31,8 @@ struct alignas(256) Group {
   std::uint32_t stack_reserve;  ///< A call needs this much of the stack left.
   std::uint64_t dispatch_id;
   std::uint64_t dynamic_stack_bytes;  ///< The most that one variable-sized array may take.
-  std::uint32_t* grid_arrivals;       ///< Null unless the launch is cooperative.
+  std::uint32_t steps;           ///< Counts loop iterations and calls, for `steps_between_pauses`.
+  std::uint32_t* grid_arrivals;  ///< Null unless the launch is cooperative.
 
   // These belong to the lane that is running.
   std::byte* stack;      ///< The low end. A private pointer is an offset from here.
@@ -42,6 +43,16 @@ struct alignas(256) Group {
   alignas(64) std::array<std::byte, 64> dispatch_packet;
   alignas(64) std::array<std::byte, 256> hidden_arguments;
 };
+
+/// How many bytes from a pointer argument on may be accessed with no further check. One for each
+/// of a kernel's arguments lies at `KernelPlan::extents_offset`.
+struct Extent {
+  std::uint64_t readable = 0;
+  std::uint64_t writable = 0;
+};
+
+/// So often a kernel asks whether it must stop. A power of two.
+inline constexpr std::uint32_t steps_between_pauses = 4096;
 
 /// Runs a whole workgroup, or with fibers the one work-item that is named.
 using Entry = void (*)(Group*, std::uint32_t x, std::uint32_t y, std::uint32_t z);

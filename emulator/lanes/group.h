@@ -6,10 +6,8 @@
 
 namespace wavejit::emulator {
 
-/// The bytes of a `Group` with the kernel's arguments after it.
-std::size_t group_bytes(const KernelPlan& plan);
-
-/// Makes one at `memory`. The members that point to LDS, stacks or spare memory are left null.
+/// Makes a `Group`, and what follows it, at `memory`. The members that point to LDS, stacks or
+/// spare memory are left null.
 Group& make_group(std::byte* memory, const Launch& launch, const KernelPlan& plan,
                   const Printer& printer);
 

@@ -7,12 +7,8 @@
 namespace wavejit::emulator {
 namespace {
 
-/// Of a pointer with no size nothing is known, unless the device itself allocated its memory.
 Region extent_of(const backend::BufferArgument& buffer, const Allocations& allocations) {
-  const auto start = reinterpret_cast<std::uintptr_t>(buffer.data);
-  if (buffer.size) return {start, *buffer.size};
-  std::optional<Region> block = allocations.before(start);
-  return block && block->holds(start, 1) ? std::move(*block) : Region{0, UINT64_MAX};
+  return region_behind(buffer, allocations).value_or(Region{0, UINT64_MAX});
 }
 
 }  // namespace

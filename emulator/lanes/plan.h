@@ -43,15 +43,24 @@ struct KernelPlan {
   bool fibers = false;  ///< It has sites, so each lane needs a stack of its own.
   bool polls = false;   ///< It may wait for another workgroup.
   bool unbounded_stack = false;
+  std::uint32_t argument_count = 0;
   std::uint32_t argument_bytes = 0;
   std::uint32_t static_lds_bytes = 0;  ///< Dynamic LDS starts here.
   std::vector<LdsVariable> lds;
   LoopForm loop;
 
+  /// After the `Group` come the arguments, the hidden ones again, and then the `Extent`s.
+  [[nodiscard]] std::size_t extents_offset() const {
+    return sizeof(Group) + argument_bytes + sizeof(Group::hidden_arguments);
+  }
+  [[nodiscard]] std::size_t group_bytes() const {
+    return extents_offset() + argument_count * sizeof(Extent);
+  }
+
   template <class Self>
   static auto fields(Self& self) {
-    return std::tie(self.symbol, self.fibers, self.polls, self.unbounded_stack, self.argument_bytes,
-                    self.static_lds_bytes, self.lds, self.loop);
+    return std::tie(self.symbol, self.fibers, self.polls, self.unbounded_stack, self.argument_count,
+                    self.argument_bytes, self.static_lds_bytes, self.lds, self.loop);
   }
 };
 

@@ -32,6 +32,15 @@ void check(Group* group, u32 item, u32 place, u32 kind, std::uintptr_t address, 
            std::uintptr_t origin, u64 origin_size, const std::byte* stored) {
   group->workgroup->check({item, place, kind, address, size, origin, origin_size, stored});
 }
+void bounds(Group* group, u32 item, u32 place, u32 kind, std::uintptr_t address, u64 size,
+            std::uintptr_t origin, u64 origin_size) {
+  check(group, item, place, kind, address, size, origin, origin_size, nullptr);
+}
+u64 declare_private(Group* group, std::uintptr_t start, u64 size) {
+  return group->workgroup->declare_private(start, size);
+}
+void forget_private(Group* group, u64 kept) { group->workgroup->forget_private(kept); }
+void pause_kernel(Group* group, u32 item, u32 place) { group->workgroup->pause(item, place); }
 void release_fence(Group* group, u32 item) { group->workgroup->release_fence(item); }
 
 void* allocate(Group* group, u32, u64 size) { return group->workgroup->allocate(size); }
@@ -74,14 +83,18 @@ void* address_of(Function* function) {
 void* find_symbol(const std::string& name) {
   const std::initializer_list<std::pair<std::string_view, void*>> own{
       {"wavejit.allocate", address_of(allocate)},
+      {"wavejit.bounds", address_of(bounds)},
       {"wavejit.check", address_of(check)},
       {"wavejit.clock", address_of(read_clock)},
+      {"wavejit.declare_private", address_of(declare_private)},
       {"wavejit.decode", address_of(decode)},
       {"wavejit.encode", address_of(encode)},
       {"wavejit.enter", address_of(enter)},
       {"wavejit.fault", address_of(fault)},
+      {"wavejit.forget_private", address_of(forget_private)},
       {"wavejit.leave", address_of(leave)},
       {"wavejit.meet", address_of(meet)},
+      {"wavejit.pause", address_of(pause_kernel)},
       {"wavejit.release", address_of(release)},
       {"wavejit.release_fence", address_of(release_fence)},
       {"wavejit.set_rounding", address_of(set_rounding)},

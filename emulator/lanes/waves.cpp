@@ -45,7 +45,7 @@ Transfer Workgroup::jump_to(Fiber& next) {
 }
 
 void Workgroup::enter(std::uint32_t call) {
-  lanes_[item_].calls.push_back(call);
+  guarded([&] { lanes_[item_].calls.push_back(call); });
   ++waves_[wave_].calls;
 }
 
@@ -198,7 +198,9 @@ void Workgroup::end_lanes(Wave& wave, std::uint64_t lanes) {
 }
 
 void Workgroup::poll(const Site& site) {
-  if (const unsigned service = printer_.serve_hostcalls()) {
+  unsigned service = 0;
+  guarded([&] { service = printer_.serve_hostcalls(); });
+  if (service != 0) {
     report({FindingKind::unsupported, leading_item(), site.place,
             formatted("the CPU device does not support hostcall service {}", service)});
     abandon();
@@ -206,6 +208,7 @@ void Workgroup::poll(const Site& site) {
   pause_to_print();
   if (++polls_ % polls_in_a_stall != 0) return;
   // What it waits for may never come: from a workgroup that failed, or to memory that none writes.
+  pause(leading_item(), site.place);
   if (launch_.failed()) abandon();
   if (polls_ > polls_in_a_stall * waves_.size()) require_written_lds();
   launch_.stalled();

@@ -23,6 +23,7 @@ constexpr std::uint64_t growth_bytes = 1 << 20;
 constexpr std::uint64_t host_bytes_per_gpu_byte = 32;
 constexpr std::uint64_t most_stack_bytes = 1 << 30;
 constexpr std::size_t most_unflushed_bytes = 1 << 20;
+constexpr std::uint64_t workgroups_between_pauses = 32;
 
 // The parts of the arena.
 constexpr std::size_t sink_at = spare_bytes;
@@ -77,7 +78,7 @@ Workgroup::Workgroup(Launch& launch, const Executable& kernel)
       wave_size_(kernel_.info.wave_size),
       items_(launch.dispatch.block[0] * launch.dispatch.block[1] * launch.dispatch.block[2]),
       stack_bytes_(stack_bytes_for(kernel_, launch.dispatch.stack_bytes)),
-      arena_(group_at + round_up(group_bytes(kernel.plan), 4096) +
+      arena_(group_at + round_up(kernel.plan.group_bytes(), 4096) +
              std::size_t{stack_bytes_} * (kernel_.plan.fibers ? items_ : 1) + spare_bytes),
       printer_(kernel_.printf_formats, arena_.data() + printer_at),
       group_(make_group(arena_.data() + group_at, launch, kernel.plan, printer_)),
@@ -93,7 +94,7 @@ Workgroup::Workgroup(Launch& launch, const Executable& kernel)
   // Zeros would hide a missing write, which on a GPU finds what the last kernel left.
   std::memset(group_.lds, 0xcd, group_.lds_bytes);
 
-  std::byte* stack = arena_.data() + group_at + round_up(group_bytes(kernel.plan), 4096);
+  std::byte* stack = arena_.data() + group_at + round_up(kernel.plan.group_bytes(), 4096);
   for (Lane& lane : lanes_) lane.stack = std::exchange(stack, stack + stack_bytes_);
   if (kernel_.plan.fibers) {
     values_.resize(round_up(items_, wave_size_));
@@ -112,7 +113,7 @@ CheckedMemory Workgroup::checked_memory() const {
   CheckedMemory memory{
       .lds = {group_.lds, group_.lds_bytes},
       .buffers = launch_.dispatch.buffers,
-      .own = {region_of(&group_, group_bytes(kernel_.plan), "the kernel's arguments", false),
+      .own = {region_of(&group_, kernel_.plan.extents_offset(), "the kernel's arguments", false),
               region_of(printer_.hostcall_buffer(), Printer::hostcall_bytes + Printer::buffer_bytes,
                         "the printf buffer")},
       .shared = launch_.shared_memory(),
@@ -129,10 +130,12 @@ Workgroup& Workgroup::current() { return *running_here; }
 
 void Workgroup::run(std::uint64_t first, std::uint64_t end) {
   end_ = end;
-  for (index_ = first; index_ < end && !abandoned_ && !launch_.failed_before(index_);) {
+  for (index_ = first; index_ < end && !abandoned_ && !launch_.must_stop(index_);) {
     select(index_);
-    for (Lane& lane : lanes_)
+    for (Lane& lane : lanes_) {
       lane.context = context::make_fcontext(lane.stack + stack_bytes_, stack_bytes_, start_fiber);
+      lane.variables.clear();
+    }
     running_here = this;
     if (kernel_.plan.fibers) {
       start_lanes();
@@ -140,12 +143,17 @@ void Workgroup::run(std::uint64_t first, std::uint64_t end) {
       group_.stack = lanes_.front().stack;
       switch_to(lanes_.front());
     }
-    // The caller's print function runs here, on a real stack, and may throw or launch a kernel.
-    for (printer_.flush(launch_.host); paused_; printer_.flush(launch_.host)) {
+    // The caller's functions run here, on a real stack, and may throw or launch a kernel.
+    while (paused_ && !abandoned_) {
+      if (printer_.unflushed_bytes() >= most_unflushed_bytes) printer_.flush(launch_.host);
+      abandoned_ = launch_.must_stop(index_, paused_item_, paused_place_);
       running_here = this;
-      switch_to(*std::exchange(paused_, nullptr));
+      if (!abandoned_) switch_to(*std::exchange(paused_, nullptr));
     }
+    if (abandoned_) printer_.drain_buffer();
+    printer_.flush(launch_.host);
   }
+  if (error_) std::rethrow_exception(error_);
   if (finding_) launch_.fail(index_, *finding_);
 }
 
@@ -180,34 +188,39 @@ void Workgroup::run_loops() {
     kernel_.entry(&group_, 0, 0, 0);
     finish_workgroup();
     if (index_ == end_ || launch_.failed_before(index_)) return;
-    if (++group_.id[0] == columns || checker_) select(index_);
+    if (++group_.id[0] == columns || checker_) guarded([&] { select(index_); });
+    if (index_ % workgroups_between_pauses == 0) pause(Finding::no_item, 0);
   }
 }
 
 void Workgroup::finish_workgroup() {
   require_written_lds();
-  if (!kernel_.module.printf_formats.empty()) printer_.drain_buffer();
+  if (!kernel_.module.printf_formats.empty()) guarded([&] { printer_.drain_buffer(); });
   pause_to_print();
   printer_.forget_last_message();
   ++index_;
 }
 
 void Workgroup::pause_to_print() {
-  if (printer_.unflushed_bytes() < most_unflushed_bytes) return;
+  if (printer_.unflushed_bytes() >= most_unflushed_bytes) pause(Finding::no_item, 0);
+}
+
+void Workgroup::pause(std::uint32_t item, std::uint32_t place) {
+  paused_item_ = item;
+  paused_place_ = place;
   paused_ = running_;
   switch_to(host_);
 }
 
 void Workgroup::require_written_lds() {
   if (!checker_ || !checker_->shadow().unwritten_read()) return;
-  report(*checker_->unwritten_read());
+  guarded([&] { report(*checker_->unwritten_read()); });
   abandon();
 }
 
 void Workgroup::report(Finding&& finding) { finding_ = std::move(finding); }
 
 void Workgroup::abandon() {
-  printer_.drain_buffer();
   abandoned_ = true;
   switch_to(host_);
   __builtin_unreachable();  // nothing switches back
@@ -215,9 +228,11 @@ void Workgroup::abandon() {
 
 void Workgroup::fault(std::optional<std::uint32_t> item, Fault kind, std::uint32_t place) {
   require_written_lds();  // which may well be the cause
-  printer_.drain_buffer();
-  report({explain(kind).first, item.value_or(kernel_.plan.fibers ? item_ : Finding::no_item), place,
-          kind == Fault::trap ? printer_.describe_trap() : explain(kind).second});
+  guarded([&] {
+    printer_.drain_buffer();
+    report({explain(kind).first, item.value_or(kernel_.plan.fibers ? item_ : Finding::no_item),
+            place, kind == Fault::trap ? printer_.describe_trap() : explain(kind).second});
+  });
   abandon();
 }
 
@@ -226,25 +241,49 @@ std::optional<Finding> Workgroup::judge(const CheckedAccess& access) {
     return (access.kind & access::flat) != 0 && access.origin == 0 &&
            access.address - reinterpret_cast<std::uintptr_t>(start) < size;
   };
-  if ((access.kind & access::lds) != 0 || lies_in(group_.lds, lds_window_bytes))
-    return checker_->check_lds(access);
-  if ((access.kind & access::stack) == 0 && !lies_in(group_.stack, group_.stack_bytes))
-    return checker_->check_global(access);
-  Region region{access.origin, access.origin_size};
+  if ((access.kind & access::stack) != 0 || lies_in(group_.stack, group_.stack_bytes))
+    return judge_private(access);
+  const bool in_lds = (access.kind & access::lds) != 0 || lies_in(group_.lds, lds_window_bytes);
+  if (checker_) return in_lds ? checker_->check_lds(access) : checker_->check_global(access);
+  if (!bounds_) bounds_ = std::make_unique<Bounds>(checked_memory());
+  return in_lds ? bounds_->check_lds(access) : bounds_->check_global(access);
+}
+
+/// Return addresses lie between a lane's variables, so it is not enough to stay within its stack.
+std::optional<Finding> Workgroup::judge_private(const CheckedAccess& access) {
+  Region variable{access.origin, access.origin == 0 ? 0 : access.origin_size};
   if (access.origin == 0) {
-    // Everything that the kernel has on the stack lies above this function's frame.
-    region.start = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
-    region.size =
-        reinterpret_cast<std::uintptr_t>(group_.stack + group_.stack_bytes) - region.start;
+    for (const Region& other : running_lane().variables) {
+      if (other.holds(access.address, access.size)) return {};
+      if (other.start <= access.address && other.start > variable.start) variable = other;
+    }
   }
-  if (region.holds(access.address, access.size)) return {};
-  region.name = access.origin == 0 ? "private memory" : "a private variable";
-  return out_of_bounds(access, region);
+  if (variable.holds(access.address, access.size)) return {};
+  if (variable.start == 0) variable.start = reinterpret_cast<std::uintptr_t>(group_.stack);
+  variable.name =
+      variable.size != 0 ? "a private variable" : "private memory outside all variables";
+  return out_of_bounds(access, variable);
+}
+
+std::uint64_t Workgroup::declare_private(std::uintptr_t start, std::uint64_t size) {
+  std::vector<Region>& variables = running_lane().variables;
+  if (size == 0) return variables.size();
+  // A variable-sized array in a loop takes the place of its former self.
+  std::erase_if(variables, [&](const Region& old) {
+    return old.start < start + size && start < old.start + old.size;
+  });
+  guarded([&] { variables.push_back({start, size}); });
+  return variables.size() - 1;
+}
+
+void Workgroup::forget_private(std::uint64_t kept) {
+  std::vector<Region>& variables = running_lane().variables;
+  if (kept < variables.size()) variables.resize(kept);
 }
 
 void Workgroup::check(const CheckedAccess& access) {
   if (access.size == 0) return;
-  finding_ = judge(access);
+  guarded([&] { finding_ = judge(access); });
   if (!finding_) return;
   // A wild address may have been worked out from what an earlier read found.
   if (finding_->kind != FindingKind::lds_race) require_written_lds();
@@ -252,7 +291,7 @@ void Workgroup::check(const CheckedAccess& access) {
 }
 
 void Workgroup::release_fence(std::uint32_t item) {
-  checker_->shadow().release_fence(item / wave_size_);
+  guarded([&] { checker_->shadow().release_fence(item / wave_size_); });
 }
 
 void* Workgroup::allocate(std::uint64_t size) {
@@ -261,6 +300,7 @@ void* Workgroup::allocate(std::uint64_t size) {
 
 void Workgroup::release(std::uint32_t item, void* data) {
   if (checker_) checker_->forget_allocations();
+  if (bounds_) bounds_->forget_allocations();
   if (!data || launch_.host.allocations.release(data)) return;
   report({FindingKind::bad_free, item, 0, formatted("free of {}, which is not allocated", data)});
   abandon();

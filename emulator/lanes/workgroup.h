@@ -39,6 +39,11 @@ public:
   void leave();
   [[noreturn]] void fault(std::optional<std::uint32_t> item, Fault kind, std::uint32_t place);
   void check(const CheckedAccess& access);
+  /// Asks the launch whether to go on.
+  void pause(std::uint32_t item, std::uint32_t place);
+  /// Makes a private variable known to accesses whose origin is not. Returns how many were known.
+  std::uint64_t declare_private(std::uintptr_t start, std::uint64_t size);
+  void forget_private(std::uint64_t kept);
   void release_fence(std::uint32_t item);
   void* allocate(std::uint64_t size);
   void release(std::uint32_t item, void* data);
@@ -50,6 +55,7 @@ private:
   };
   struct Lane : Fiber {
     std::vector<std::uint32_t> calls;  // the numbers of the calls that it is within
+    std::vector<Region> variables;
   };
   /// The masks have a bit for each lane.
   struct Wave {
@@ -77,11 +83,24 @@ private:
   void poll(const Site& site);
   void multiply(const Site& site);
   void pause_to_print();
+  Lane& running_lane() { return lanes_[item_]; }
+  /// An exception cannot leave a fiber, so `run` throws it anew.
+  template <class Action>
+  void guarded(const Action& action) {
+    try {
+      action();
+      return;
+    } catch (const std::exception&) {
+      error_ = std::current_exception();
+    }
+    abandon();
+  }
 
   /// The first lane of those that were released.
   [[nodiscard]] std::uint32_t leading_item() const;
   [[nodiscard]] CheckedMemory checked_memory() const;
   std::optional<Finding> judge(const CheckedAccess& access);
+  std::optional<Finding> judge_private(const CheckedAccess& access);
   void require_written_lds();
   /// Records the finding, and takes its text. `abandon` must follow, from a frame that owns
   /// nothing.
@@ -98,6 +117,7 @@ private:
   Printer printer_;
   Group& group_;
   std::unique_ptr<Checker> checker_;
+  std::unique_ptr<Bounds> bounds_;  // in its place, once an access has failed its inline test
 
   std::vector<Lane> lanes_;
   std::vector<std::uint32_t> waiting_at_;  // a site for each lane
@@ -108,6 +128,8 @@ private:
   Fiber host_;
   Fiber* running_ = &host_;
   Fiber* paused_ = nullptr;
+  std::uint32_t paused_item_ = Finding::no_item;
+  std::uint32_t paused_place_ = 0;
   unsigned wave_ = 0;
   unsigned item_ = 0;
   std::uint64_t polls_ = 0;
@@ -115,6 +137,7 @@ private:
   std::uint64_t end_ = 0;
   bool abandoned_ = false;
   std::optional<Finding> finding_;
+  std::exception_ptr error_;
 };
 
 }  // namespace wavejit::emulator

@@ -1,5 +1,5 @@
 // Accesses through buffer resources, and loads straight to LDS.
-#include "emulator/lower/lowering.h"
+#include "emulator/lower/access_checks.h"
 
 #include <llvm/ADT/StringSwitch.h>
 
@@ -36,7 +36,7 @@ Resource decode(Lowering& lowering, Value* resource) {
 /// One lane's access. A part of it that is out of range reads zero and writes nothing.
 class BufferAccess {
 public:
-  /// `index` is null for a raw access.
+  /// `index` is null for a raw access, and `scalar_offset` for a scalar load.
   BufferAccess(Lowering& lowering, Value* descriptor, Value* index, Value* offset,
                Value* scalar_offset)
       : lowering_(lowering), builder_(lowering.builder) {
@@ -47,14 +47,25 @@ public:
     Value* adds_lane = builder_.CreateIsNotNull(builder_.CreateAnd(resource.flags, 1 << 23));
     lowering.fault_if(builder_.CreateOr(swizzled, adds_lane), Fault::swizzled_buffer);
 
+    // A resource with no data format is unbound, except to a scalar load.
+    const std::uint32_t format_bits = lowering.generation < 10    ? 0xf << 15
+                                      : lowering.generation == 10 ? 0x7f << 12
+                                                                  : 0x3f << 12;
+    Value* is_bound =
+        scalar_offset ? builder_.CreateIsNotNull(builder_.CreateAnd(resource.flags, format_bits))
+                      : builder_.getTrue();
+    if (!scalar_offset) scalar_offset = builder_.getInt32(0);
+
     parts_ = {resource.base, index ? nullptr : without_mask(offset), scalar_offset};
     if (lowering.options.check && !index) hidden_ = is_hidden(resource, offset);
     Value* stride = builder_.CreateAnd(resource.stride, 0x3fff);
     offset = lowering.to_bits(offset, 64);
     if (index) index = lowering.to_bits(index, 64);
-    room_ = builder_.CreateSub(limit(resource, stride, index), offset);
-    // The scalar offset takes no part in the range check.
     Value* total = builder_.CreateAdd(offset, lowering.to_bits(scalar_offset, 64));
+    // The scalar offset counts against the range only before RDNA.
+    room_ = builder_.CreateSub(limit(resource, stride, index),
+                               lowering.generation < 10 ? total : offset);
+    room_ = builder_.CreateSelect(is_bound, room_, builder_.getInt64(0));
     if (index) total = builder_.CreateAdd(total, builder_.CreateMul(index, stride));
     address_ =
         builder_.CreatePtrAdd(builder_.CreateAddrSpaceCast(parts_.base, lowering.ptr), total);
@@ -156,7 +167,7 @@ private:
       address = builder_.CreateSelect(hidden_, meant, address_);
       within = builder_.CreateSelect(hidden_, builder_.getInt64(size), within);
     }
-    lowering_.check_access(kind, parts_.base, address, within, stored_);
+    check_access(lowering_, kind, parts_.base, address, within, stored_);
   }
 
   /// The offset at which the range ends.
@@ -191,7 +202,7 @@ private:
 
   Value* whole_or(unsigned size, std::size_t spare_field, std::uint32_t kind) {
     Value* inside = fits(size);
-    if (lowering_.options.check)
+    if (lowering_.options.bounds)
       check(kind, size,
             builder_.CreateSelect(inside, builder_.getInt64(size), builder_.getInt64(0)));
     return builder_.CreateSelect(inside, address_,
@@ -203,7 +214,7 @@ private:
     const unsigned count = pieces->getElementCount().getFixedValue();
     Value* room = builder_.CreateBinaryIntrinsic(id::smax, room_, builder_.getInt64(0));
     room = builder_.CreateBinaryIntrinsic(id::smin, room, builder_.getInt64(count * piece));
-    if (lowering_.options.check)
+    if (lowering_.options.bounds)
       check(kind, count * piece, builder_.CreateAnd(room, ~std::uint64_t{piece - 1}));
     llvm::SmallVector<std::uint32_t> ends;
     for (unsigned i = 1; i <= count; ++i) ends.push_back(i * piece);
@@ -316,9 +327,9 @@ bool lower_buffer_access(Lowering& lowering, llvm::IntrinsicInst& call) {
     return true;
   }
   case id::amdgcn_s_buffer_load:
-    lowering.replace(BufferAccess(lowering, call.getArgOperand(0), nullptr, call.getArgOperand(1),
-                                  builder.getInt32(0))
-                         .load(call.getType()));
+    lowering.replace(
+        BufferAccess(lowering, call.getArgOperand(0), nullptr, call.getArgOperand(1), nullptr)
+            .load(call.getType()));
     return true;
   case id::amdgcn_flat_atomic_fmax_num:
   case id::amdgcn_flat_atomic_fmin_num:

@@ -1,4 +1,5 @@
 // Optimises a part of a translated module, and makes an object file of it.
+#include "emulator/lower/bounds_tests.h"
 #include "emulator/lower/host_machine.h"
 #include "emulator/lower/passes.h"
 #include "emulator/lower/translate.h"
@@ -115,9 +116,15 @@ HostObject compile(const ModulePlan& plan, llvm::StringRef entry, Effort effort)
   const bool vectorise = effort == Effort::vectorised;
   if (!vectorise) machine->setOptLevel(llvm::CodeGenOptLevel::Less);
   run_passes(module, machine.get(),
-             vectorise ? "default<O3>"
-                       : "always-inline,function(sroa,early-cse,instcombine<no-verify-fixpoint>,"
-                         "simplifycfg),elim-avail-extern,globaldce");
+             "always-inline,function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg),"
+             "globaldce");
+  drop_proven_checks(module);
+  if (vectorise) {
+    run_passes(module, machine.get(), "function(loop(loop-rotate),loop-mssa(licm))");
+    hoist_checks(module);
+  }
+  guard_checks(module);
+  run_passes(module, machine.get(), vectorise ? "default<O3>" : "elim-avail-extern");
   stop_at_unreachable(module);
   if (effort == Effort::checked && module.getInstructionCount() < few_instructions)
     machine->setOptLevel(llvm::CodeGenOptLevel::None);

@@ -4,7 +4,6 @@
 
 #include <wavejit/error.h>
 
-#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/TargetParser/TargetParser.h>
@@ -137,6 +136,18 @@ llvm::CallInst* Lowering::call_pure(const llvm::Twine& name, llvm::Type* result,
   return made;
 }
 
+llvm::CallInst* Lowering::call_aside(const llvm::Twine& name, llvm::ArrayRef<Value*> arguments) {
+  llvm::CallInst* made = call(name, builder.getVoidTy(), arguments);
+  llvm::Function& callee = *made->getCalledFunction();
+  if (callee.onlyAccessesInaccessibleMemory()) return made;
+  callee.setOnlyAccessesInaccessibleMemory();
+  for (llvm::Argument& argument : callee.args())
+    if (argument.getType()->isPointerTy())
+      argument.addAttr(
+          llvm::Attribute::getWithCaptureInfo(module.getContext(), llvm::CaptureInfo::none()));
+  return made;
+}
+
 Value* Lowering::meet(Site site, llvm::ArrayRef<Value*> operands) {
   if (site.op != WaveOp::converge) site.place = place();
   llvm::SmallVector<Value*> arguments{group(), builder.getInt32(plan.sites.size())};
@@ -175,37 +186,6 @@ void Lowering::check_stack(Value* bytes) {
   Value* left = builder.CreateSub(top, group_field(offsetof(Group, stack), i64));
   Value* reserve = to_bits(group_field(offsetof(Group, stack_reserve), i32), 64);
   fault_if(builder.CreateICmpULT(left, builder.CreateAdd(bytes, reserve)), Fault::stack_overflow);
-}
-
-void Lowering::check_access(std::uint32_t kind, Value* pointer, Value* address, Value* size,
-                            Value* stored) {
-  // The object that the pointer came from tells an overrun into a neighbour from a fair access.
-  llvm::SmallVector<const Value*> objects;
-  llvm::getUnderlyingObjects(pointer, objects, nullptr, 32);
-  auto* object = const_cast<Value*>(objects.size() == 1 ? objects.front() : nullptr);
-  Value* origin = llvm::ConstantPointerNull::get(ptr);
-  std::uint64_t origin_size = access::unknown_size;
-  const llvm::DataLayout& layout = module.getDataLayout();
-  if (const auto variable = lds_sizes.find(object); variable != lds_sizes.end()) {
-    origin = builder.CreatePtrAdd(group_field(offsetof(Group, lds), ptr),
-                                  to_bits(llvm::cast<llvm::User>(object)->getOperand(0), 64));
-    origin_size = variable->second;
-    kind |= access::lds;
-  } else if (llvm::AllocaInst* slot = host_allocas.lookup(object); slot && slot->isStaticAlloca()) {
-    origin = slot;
-    origin_size = *slot->getAllocationSize(layout);
-    kind |= access::stack;
-  } else if (auto* global = llvm::dyn_cast_or_null<llvm::GlobalVariable>(object)) {
-    origin = builder.CreateAddrSpaceCast(global, ptr);
-    origin_size = layout.getTypeAllocSize(global->getValueType());
-  } else if (llvm::isa_and_nonnull<llvm::Argument>(object) && is_kernel(*current_->getFunction()) &&
-             space::is_host(object->getType()->getPointerAddressSpace())) {
-    origin = builder.CreateAddrSpaceCast(object, ptr);
-  }
-  call("check", builder.getVoidTy(),
-       {group(), item(), builder.getInt32(place()), builder.getInt32(kind), address,
-        to_bits(size, 64), origin, builder.getInt64(origin_size),
-        stored ? stored : llvm::ConstantPointerNull::get(ptr)});
 }
 
 Value* Lowering::temporary(std::uint64_t bytes) {

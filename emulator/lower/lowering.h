@@ -85,15 +85,14 @@ public:
                        llvm::ArrayRef<llvm::Value*> arguments);
   llvm::CallInst* call_pure(const llvm::Twine& name, llvm::Type* result,
                             llvm::ArrayRef<llvm::Value*> arguments);
+  /// For a function that the optimiser may take to leave all of the kernel's memory alone.
+  llvm::CallInst* call_aside(const llvm::Twine& name, llvm::ArrayRef<llvm::Value*> arguments);
   /// Waits at a site, with up to four operands. The first and the result have 64 bits.
   llvm::Value* meet(Site site, llvm::ArrayRef<llvm::Value*> operands = {});
   void fault(Fault kind);
   void fault_if(llvm::Value* condition, Fault kind);
   /// Faults unless the lane's stack has room for `bytes` more, and then for any call.
   void check_stack(llvm::Value* bytes);
-  /// Has the checking mode look at an access. `pointer` is the kernel's, and `address` the host's.
-  void check_access(std::uint32_t kind, llvm::Value* pointer, llvm::Value* address,
-                    llvm::Value* size, llvm::Value* stored = nullptr);
 
   /// Host stack memory that is free again after the current instruction.
   llvm::Value* temporary(std::uint64_t bytes);
@@ -170,6 +169,8 @@ void lower_calls(Lowering& lowering);
 void order_sites(Lowering& lowering);
 /// Makes every access go through a host pointer.
 void lower_memory(Lowering& lowering);
+/// Has loops and calls ask now and then whether the kernel must stop.
+void add_pauses(Lowering& lowering);
 /// Changes to the host's data layout, and adds the leading arguments to every function.
 void retype(Lowering& lowering, const llvm::DataLayout& host);
 

@@ -1,6 +1,6 @@
 // LDS and private pointers stay 32-bit offsets, as on a GPU, and every access adds their base. A
 // flat pointer is a host address. Sizes and offsets become bytes while the GPU's data layout holds.
-#include "emulator/lower/lowering.h"
+#include "emulator/lower/access_checks.h"
 
 #include <llvm/Analysis/Utils/Local.h>
 #include <llvm/Analysis/ValueTracking.h>
@@ -22,6 +22,7 @@ public:
     llvm::erase_if(all, [&](const Instruction* at) { return lowering_.is_trusted(*at); });
     for (Instruction* instruction : all)
       if (auto* slot = llvm::dyn_cast<llvm::AllocaInst>(instruction)) add_host_alloca(*slot);
+    if (lowering_.options.bounds) declare_exposed_variables(lowering_);
     // Accesses go first, while their pointers still show where they came from.
     for (Instruction* instruction : all) {
       lowering_.at(instruction);
@@ -113,15 +114,15 @@ private:
         lowering_.to_bits(lowering_.group_field(offsetof(Group, lds_bytes), lowering_.i32), 64));
   }
 
-  /// The host address for an access, checked if that was asked for.
+  /// The host address for an access, checked unless checks are off.
   Value* translate(Value* pointer, Value* size, std::uint32_t kind, Value* stored = nullptr) {
     const unsigned where = pointer->getType()->getPointerAddressSpace();
     Value* address = to_host(pointer);
-    if (lowering_.options.check) {
+    if (lowering_.options.bounds) {
       if (where == space::lds) kind |= access::lds;
       if (where == space::stack) kind |= access::stack;
       if (where == space::flat) kind |= access::flat;
-      lowering_.check_access(kind, pointer, address, size, stored);
+      check_access(lowering_, kind, pointer, address, size, stored);
       return address;
     }
     const auto* known = llvm::dyn_cast<llvm::ConstantInt>(size);
@@ -158,7 +159,7 @@ private:
   void lower_block(llvm::MemIntrinsic& call) {
     Value* size = lowering_.to_bits(call.getLength(), 64);
     auto* copy = llvm::dyn_cast<llvm::MemTransferInst>(&call);
-    if (!lowering_.options.check && !llvm::isa<llvm::Constant>(size))
+    if (!lowering_.options.bounds && !llvm::isa<llvm::Constant>(size))
       for (Value* pointer : {call.getRawDest(), copy ? copy->getRawSource() : nullptr})
         if (pointer && pointer->getType()->getPointerAddressSpace() == space::lds)
           size = builder_.CreateSelect(within_lds(pointer, size), size, builder_.getInt64(0));
@@ -215,8 +216,8 @@ private:
       casts_.erase(&instruction);
       lowering_.replace(cast);
     } else if (auto* gep = llvm::dyn_cast<llvm::GetElementPtrInst>(&instruction)) {
-      // The checking mode must see the address of an access that breaks the promise of `inbounds`.
-      if (lowering_.options.check) gep->setNoWrapFlags(llvm::GEPNoWrapFlags::none());
+      // The check must see the address of an access that breaks the promise of `inbounds`.
+      if (lowering_.options.bounds) gep->setNoWrapFlags(llvm::GEPNoWrapFlags::none());
       Value* offset = llvm::emitGEPOffset(&builder_, layout_, gep);
       lowering_.replace(builder_.Insert(llvm::GetElementPtrInst::Create(
           builder_.getInt8Ty(), gep->getPointerOperand(), offset, gep->getNoWrapFlags())));

@@ -31,6 +31,7 @@ void find_kernels(Lowering& lowering) {
       kernel.arguments.emplace_back(end, by_reference);
       end += layout.getTypeAllocSize(type);
     }
+    kernel.plan->argument_count = function.arg_size();
     kernel.plan->argument_bytes = llvm::alignTo(end, 8);
     lowering.kernels.push_back(std::move(kernel));
   }
@@ -82,10 +83,10 @@ void add_entry(Lowering& lowering, const Kernel& kernel, llvm::Function& body,
   auto& entry =
       *llvm::Function::Create(type, llvm::GlobalValue::ExternalLinkage, symbol, lowering.module);
   entry.addFnAttrs({entry.getContext(), body.getAttributes().getFnAttrs()});
-  entry.addDereferenceableParamAttr(0, sizeof(Group) + kernel.plan->argument_bytes);
+  entry.addDereferenceableParamAttr(0, kernel.plan->group_bytes());
   entry.addParamAttr(
       0, llvm::Attribute::getWithAlignment(entry.getContext(), llvm::Align::Of<Group>()));
-  // Nothing changes the group while a loop runs, so its loads can leave the loop.
+  // Nothing else changes the group while a loop runs, so its loads can leave the loop.
   if (!fibers) entry.addParamAttr(0, llvm::Attribute::NoAlias);
   body.addFnAttr(llvm::Attribute::AlwaysInline);
 
@@ -129,6 +130,7 @@ ModulePlan translate(std::string_view bitcode, const TranslateOptions& options) 
   lower_calls(lowering);
   order_sites(lowering);
   lower_memory(lowering);
+  add_pauses(lowering);
   retype(lowering, machine->createDataLayout());
   module.setTargetTriple(machine->getTargetTriple());
   for (llvm::NamedMDNode& node : llvm::make_early_inc_range(module.named_metadata()))

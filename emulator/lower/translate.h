@@ -14,13 +14,14 @@ namespace wavejit::emulator {
 
 struct TranslateOptions {
   std::string arch;  ///< A target id.
+  bool bounds = true;
   bool check = false;
   bool races = false;
   std::set<std::string> kernels;     ///< Those that may be launched.
   std::vector<std::string> globals;  ///< Those that the host may look up.
   bool optimised = false;            ///< The IR is from after the optimiser.
 
-  WAVEJIT_FIELDS(arch, check, races, kernels, globals, optimised)
+  WAVEJIT_FIELDS(arch, bounds, check, races, kernels, globals, optimised)
 };
 
 /// Which part of a translated module to compile.

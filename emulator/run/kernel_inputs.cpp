@@ -10,11 +10,8 @@ void put(std::span<std::byte> block, std::size_t offset, const T& value) {
   std::ranges::copy(std::as_bytes(std::span(&value, 1)), block.data() + offset);
 }
 
-std::uint16_t dimensions(const backend::Dispatch& dispatch) {
-  for (const std::uint16_t axis : {2, 1})
-    if (dispatch.grid[axis] > 1 || dispatch.block[axis] > 1) return axis + 1;
-  return 1;
-}
+/// HIP launches every grid with three, whatever its shape.
+constexpr std::uint16_t dimensions = 3;
 
 }  // namespace
 
@@ -22,7 +19,7 @@ void fill_dispatch_packet(std::span<std::byte, 64> packet, const Launch& launch,
                           const void* arguments) {
   constexpr std::uint16_t kernel_dispatch = 2;
   put(packet, 0, kernel_dispatch);
-  put(packet, 2, dimensions(launch.dispatch));
+  put(packet, 2, dimensions);
   for (unsigned axis = 0; axis < 3; ++axis) {
     put(packet, 4 + 2 * axis, static_cast<std::uint16_t>(launch.dispatch.block[axis]));
     put(packet, 12 + 4 * axis, launch.dispatch.block[axis] * launch.dispatch.grid[axis]);
@@ -44,7 +41,7 @@ void fill_hidden_arguments(std::span<std::byte, 256> hidden, const Launch& launc
   put(hidden, 0, launch.dispatch.grid);
   for (unsigned axis = 0; axis < 3; ++axis)
     put(hidden, 12 + 2 * axis, static_cast<std::uint16_t>(launch.dispatch.block[axis]));
-  put(hidden, 64, dimensions(launch.dispatch));
+  put(hidden, 64, dimensions);
   put(hidden, 72, printer.printf_buffer());
   put(hidden, 80, printer.hostcall_buffer());
   put(hidden, 88, &launch.grid_barrier);

@@ -1,6 +1,7 @@
 #include "emulator/run/launch.h"
 
 #include "emulator/run/threads.h"
+#include "support/stop.h"
 #include "support/text.h"
 
 #include <wavejit/error.h>
@@ -13,6 +14,8 @@ namespace wavejit::emulator {
 namespace {
 
 constexpr std::chrono::milliseconds patience{2};
+/// How long workgroups may wait for one that cannot get a thread.
+constexpr std::chrono::seconds last_patience{2};
 
 /// The caller may have changed its rounding, or be flushing denormals.
 class DefaultFloatEnvironment {
@@ -36,7 +39,7 @@ Launch::Launch(Host& host, const KernelFacts& kernel, const backend::Dispatch& d
       shadow(host.races ? std::make_unique<GlobalShadow>() : nullptr) {
   const auto [x, y, z] = dispatch.grid;
   if (__builtin_mul_overflow(std::uint64_t{x} * y, z, &workgroups_) || workgroups_ > INT64_MAX)
-    throw LaunchError(formatted("kernel {}: the CPU device cannot run 2^63 workgroups or more",
+    throw LaunchError(formatted("kernel {}: an emulated device cannot run 2^63 workgroups or more",
                                 in_quotes(kernel.info.name)),
                       kernel.info.name);
   grid_barrier.workgroups = workgroups_;
@@ -47,8 +50,14 @@ void Launch::run(const std::function<std::unique_ptr<WorkgroupRunner>()>& make_r
   Job job([&] { work(make_runner); });
   job_ = &job;
   std::uint64_t threads = std::min<std::uint64_t>(shadow ? 1 : host.threads, workgroups_);
-  if (dispatch.cooperative && kernel.polls) threads = workgroups_;
-  job.run(threads - 1);
+  const bool needs_all = dispatch.cooperative && kernel.polls;
+  if (needs_all) threads = workgroups_;
+  if (!job.add_helpers(threads - 1) && needs_all) fail_for_lack_of("threads");
+  job.run([&] { ask_caller(); });
+  if (!lacking_.empty())
+    throw DeviceError(
+        formatted("kernel {}: the device ran out of {}", in_quotes(kernel.info.name), lacking_),
+        kernel.info.name);
   if (error_) std::rethrow_exception(error_);
 }
 
@@ -63,6 +72,8 @@ void Launch::work(const std::function<std::unique_ptr<WorkgroupRunner>()>& make_
     const std::unique_ptr<WorkgroupRunner> runner = make_runner();
     for (; first < workgroups_ && !failed_before(first); first = next_.fetch_add(batch))
       runner->run(first, std::min(first + batch, workgroups_));
+  } catch (const std::bad_alloc&) {
+    fail_for_lack_of("memory");
   } catch (...) {
     fail(first, std::current_exception());
   }
@@ -81,7 +92,7 @@ std::array<std::uint32_t, 3> Launch::workgroup_id(std::uint64_t index) const {
           static_cast<std::uint32_t>(index / columns / rows)};
 }
 
-void Launch::fail(std::uint64_t workgroup, const Finding& finding) {
+KernelError Launch::error_of(std::uint64_t workgroup, const Finding& finding) const {
   KernelError::Details details{.finding = finding.kind,
                                .workgroup = workgroup_id(workgroup),
                                .source = kernel.places(finding.place)};
@@ -97,8 +108,43 @@ void Launch::fail(std::uint64_t workgroup, const Finding& finding) {
                       item % wave_size, index[0], index[1], index[2]);
   }
   if (!details.source.empty()) text += ", at " + details.source;
-  fail(workgroup,
-       std::make_exception_ptr(KernelError(text + ": " + finding.text, kernel.info.name, details)));
+  return {text + ": " + finding.text, kernel.info.name, details};
+}
+
+void Launch::fail(std::uint64_t workgroup, const Finding& finding) {
+  fail(workgroup, std::make_exception_ptr(error_of(workgroup, finding)));
+}
+
+void Launch::fail_for_lack_of(std::string_view resource) noexcept {
+  const std::scoped_lock lock(mutex_);
+  if (error_) return;
+  first_failed_ = 0;
+  lacking_ = resource;
+}
+
+/// Only the thread that launched is within the caller's `StopScope`.
+void Launch::ask_caller() noexcept {
+  try {
+    if (should_stop()) cancelled_ = true;
+  } catch (...) {
+    fail(0, std::current_exception());
+  }
+}
+
+bool Launch::must_stop(std::uint64_t workgroup, std::uint32_t item, std::uint32_t place) {
+  ask_caller();
+  if (cancelled_) {
+    const KernelError where =
+        error_of(workgroup, {FindingKind::none, item, place, "it was stopped"});
+    fail(workgroup, std::make_exception_ptr(CancelledError(where.what(), where.kernel())));
+  } else if (const auto limit = dispatch.time_limit;
+             limit &&
+             std::chrono::duration<double>(std::chrono::steady_clock::now() - started_) >= *limit) {
+    fail(workgroup, {FindingKind::time_limit, item, place,
+                     formatted("it was still running at its time limit of {} s",
+                               std::chrono::duration<double>(*limit).count())});
+  }
+  return failed_before(workgroup + 1);
 }
 
 void Launch::fail(std::uint64_t workgroup, std::exception_ptr error) {
@@ -115,15 +161,20 @@ void Launch::stalled() {
     turn_.lock();
   }
   std::this_thread::yield();
-  const std::unique_lock lock(mutex_, std::try_to_lock);
+  std::unique_lock lock(mutex_, std::try_to_lock);
   const std::uint64_t next = next_;
   if (!lock || next >= workgroups_ || extra_threads_ >= most_extra_threads) return;
   const auto now = std::chrono::steady_clock::now();
   if (next == next_at_stall_ && now - stalled_since_ < patience) return;
   if (next == next_at_stall_) {
     const unsigned more = std::max(extra_threads_, 1U);
+    if (!job_->add_helpers(std::min<std::uint64_t>(more, workgroups_ - next))) {
+      const bool gives_up = now - stalled_since_ > last_patience;
+      lock.unlock();
+      if (gives_up) fail_for_lack_of("threads");
+      return;
+    }
     extra_threads_ += more;
-    job_->add_helpers(std::min<std::uint64_t>(more, workgroups_ - next));
   }
   next_at_stall_ = next;
   stalled_since_ = now;

@@ -2,6 +2,7 @@
 
 #include "support/cores.h"
 #include "support/per_process.h"
+#include "support/stop.h"
 #include "support/text.h"
 
 #include <wavejit/error.h>
@@ -50,7 +51,7 @@ struct Pool {
 
 Job::Job(std::function<void()> work) : pool_(Pool::get()), work_(std::move(work)) {}
 
-void Job::add_helpers(unsigned count) noexcept {
+bool Job::add_helpers(unsigned count) noexcept {
   try {
     const std::scoped_lock lock(pool_.mutex);
     for (; count > 0; --count) {
@@ -61,17 +62,21 @@ void Job::add_helpers(unsigned count) noexcept {
       pool_.requests.push_back(this);
       pool_.wanted.notify_one();
     }
+    return true;
   } catch (const std::exception&) {
-    // The threads that there are will do the work.
+    return false;
   }
 }
 
-void Job::run(unsigned helpers) {
-  add_helpers(helpers);
+void Job::run(const std::function<void()>& while_waiting) {
   work_();
   std::unique_lock lock(pool_.mutex);
   std::erase(pool_.requests, this);
-  done_.wait(lock, [&] { return helping_ == 0; });
+  while (!done_.wait_for(lock, stop_poll_interval, [&] { return helping_ == 0; })) {
+    lock.unlock();
+    while_waiting();
+    lock.lock();
+  }
   std::erase(pool_.requests, this);  // a helper may have asked for more
 }
 
@@ -91,7 +96,8 @@ Arena::Arena(std::size_t size) : size_(size) {
   void* mapped = mmap(nullptr, size, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (mapped == MAP_FAILED)
-    throw DeviceError(formatted("the CPU device could not map {} bytes for a workgroup", size));
+    throw DeviceError(
+        formatted("the device is out of memory: it could not map {} bytes for a workgroup", size));
   madvise(mapped, size, MADV_NOHUGEPAGE);  // most of it stays untouched
   data_ = static_cast<std::byte*>(mapped);
 }

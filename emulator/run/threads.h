@@ -16,10 +16,11 @@ public:
   /// `work` must not throw.
   explicit Job(std::function<void()> work);
 
-  /// Runs it on this thread, and on as many helpers as come before that has finished.
-  void run(unsigned helpers);
-  /// From within the work.
-  void add_helpers(unsigned count) noexcept;
+  /// Runs it on this thread, and on as many helpers as come before that has finished. While it
+  /// then waits for them, it calls `while_waiting` now and then, which must not throw.
+  void run(const std::function<void()>& while_waiting);
+  /// Before `run`, or from within the work. False if a thread could not be started.
+  bool add_helpers(unsigned count) noexcept;
 
 private:
   friend struct Pool;

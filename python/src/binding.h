@@ -21,6 +21,7 @@ void bind_compiler(py::module_& module);
 void bind_device(py::module_& module);
 
 py::dict to_python(const KernelInfo& kernel);
+py::object to_python(const Error& error);
 
 /// Bytes that are not UTF-8 survive the round trip, as in file names.
 py::str to_python(std::string_view text);

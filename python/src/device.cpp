@@ -1,4 +1,5 @@
 #include "python/src/array.h"
+#include "python/src/interrupt.h"
 #include "python/src/launcher.h"
 
 #include <pybind11/stl.h>
@@ -147,7 +148,7 @@ void bind_launches(py::module_& module) {
       .def("launch",
            [](const Prepared& prepared, const Stream* other) {
              const Stream& stream = other != nullptr ? *other : prepared.stream;
-             without_gil([&, wait = must_wait(prepared.values)] {
+             launch_interruptibly([&, wait = must_wait(prepared.values)] {
                prepared.launch.launch(stream);
                if (wait) stream.synchronize();
              });
@@ -171,7 +172,7 @@ void bind_launches(py::module_& module) {
            [](const Launcher& launcher, py::handle given, const py::tuple& settings) {
              const LaunchConfig config = launcher.configure(settings);
              const std::vector<Bound> values = bind(launcher, given, config);
-             without_gil([&] {
+             launch_interruptibly([&] {
                launcher.kernel().launch_with(config, arguments_of(values));
                if (must_wait(values)) config.stream->synchronize();
              });

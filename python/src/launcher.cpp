@@ -82,6 +82,19 @@ Argument bind_value(py::handle value, const ArgumentInfo& parameter, const Expec
   return Argument::bytes(bytes.data, bytes.size);
 }
 
+/// The address that a ctypes pointer holds. Its buffer is the pointer itself, and not its target.
+std::optional<void*> ctypes_address(py::handle value) {
+  const py::handle ctypes = PyDict_GetItemString(PyImport_GetModuleDict(), "ctypes");
+  // Its types all have metaclasses, which spares other arrays the search.
+  if (!ctypes || PyType_CheckExact(py::type::handle_of(value).ptr())) return {};
+  for (const char* type : {"c_void_p", "c_char_p", "c_wchar_p", "_Pointer", "_CFuncPtr"}) {
+    if (!py::isinstance(value, ctypes.attr(type))) continue;
+    const py::object address = ctypes.attr("cast")(value, ctypes.attr("c_void_p")).attr("value");
+    return address.is_none() ? nullptr : reinterpret_cast<void*>(address.cast<std::uintptr_t>());
+  }
+  return {};
+}
+
 void check_array(const Array& array, const Expectation& expected) {
   if (!expected.dtype.empty() && array.dtype != expected.dtype)
     throw std::invalid_argument("has dtype " +
@@ -132,6 +145,10 @@ Launcher::Bound Launcher::bind_pointer(py::handle value, const Expectation& expe
   auto owner = py::reinterpret_borrow<py::object>(value);
   if (PyObject_CheckBuffer(value.ptr()) == 0 && py::hasattr(value, "_wavejit_buffer"))
     return {.argument = value.attr("_wavejit_buffer").cast<Buffer>(), .owner = std::move(owner)};
+  if (const auto address = ctypes_address(value))
+    return {.argument = *address,
+            .owner = std::move(owner),
+            .is_host_memory = device_.info().host_memory};
   // A NumPy scalar offers a buffer too, but whatever the kernel wrote there would be lost.
   if (!py::hasattr(value, "__len__") && py::hasattr(value, "__float__"))
     throw std::invalid_argument("must be an array, not " + type_name(value));

@@ -55,7 +55,9 @@ py::tuple to_tuple(const KernelError::Index& index) {
   return py::make_tuple(index[0], index[1], index[2]);
 }
 
-void raise_in_python(const Error& error) {
+}  // namespace
+
+py::object to_python(const Error& error) {
   py::dict fields;
   if (!error.kernel().empty()) fields["kernel"] = to_python(error.kernel());
   if (const auto* parse = dynamic_cast<const ParseError*>(&error)) {
@@ -74,13 +76,9 @@ void raise_in_python(const Error& error) {
     fields["reproducer"] = to_python(worker->reproducer().string());
     fields["fault"] = to_string(worker->fault());
   }
-  const py::object exception =
-      py::module_::import("wavejit._errors")
-          .attr("from_native")(static_cast<int>(error.kind()), readable(error.what()), fields);
-  PyErr_SetObject(py::type::handle_of(exception).ptr(), exception.ptr());
+  return py::module_::import("wavejit._errors")
+      .attr("from_native")(static_cast<int>(error.kind()), readable(error.what()), fields);
 }
-
-}  // namespace
 
 py::str to_python(std::string_view text) {
   return py::reinterpret_steal<py::str>(
@@ -134,7 +132,8 @@ PYBIND11_MODULE(_core, module) {
     try {
       if (failure) std::rethrow_exception(std::move(failure));
     } catch (const wavejit::Error& error) {
-      wavejit::python::raise_in_python(error);
+      const pybind11::object exception = wavejit::python::to_python(error);
+      PyErr_SetObject(pybind11::type::handle_of(exception).ptr(), exception.ptr());
     }
   });
   module.attr("version") = wavejit::version();

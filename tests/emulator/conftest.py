@@ -20,7 +20,7 @@ def hip(llvm_tool, corpus, load):
         )
 
     @functools.cache
-    def load_hip(name, arch="gfx942", *flags, check=False, optimized=False):
+    def load_hip(name, arch="gfx942", *flags, check=None, optimized=False):
         level = 3 if optimized else 1
         return load(emit(name, arch, flags), arch, check, optimized, opt_level=level)
 
