@@ -11,15 +11,17 @@ set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
                     $<$<BOOL:${WAVEJIT_WERROR}>:-Werror>)
 
-# LLD links static LLVM in seconds, and llvm_host/mends/dot_products.cpp needs its kind of --wrap.
+# LLD links static LLVM in seconds, and the mends need its kind of --wrap.
 if(NOT CMAKE_SHARED_LINKER_FLAGS MATCHES "-fuse-ld" AND NOT CMAKE_LINKER_TYPE
    AND EXISTS "${LLVM_TOOLS_BINARY_DIR}/ld.lld")
   foreach(kind EXE SHARED)
     string(APPEND CMAKE_${kind}_LINKER_FLAGS " -B${LLVM_TOOLS_BINARY_DIR} -fuse-ld=lld")
   endforeach()
 endif()
-if(NOT "${CMAKE_SHARED_LINKER_FLAGS} ${CMAKE_LINKER_TYPE}" MATCHES "lld|LLD")
-  message(WARNING "Link wavejit with LLD, or it keeps LLVM 22's wrong v_dot4 (docs/robustness.md)")
+if(NOT "${CMAKE_SHARED_LINKER_FLAGS} ${CMAKE_LINKER_TYPE}" MATCHES "-fuse-ld=[^ ]*lld| LLD$")
+  message(FATAL_ERROR "wavejit must be linked with LLD. Other linkers do not redirect a call within "
+                      "one of LLVM's object files, so some mends would be missing and the compiler "
+                      "would give wrong code (docs/mends.md). Install LLD, or pass -fuse-ld=lld.")
 endif()
 
 find_package(spdlog CONFIG REQUIRED)
@@ -56,3 +58,7 @@ target_link_options(wavejit PRIVATE
   $<$<CONFIG:Release>:LINKER:--strip-debug>  # valgrind gives up on the DWARF in LLVM's archives
   LINKER:--build-id=sha1  # part of every cache key
   LINKER:-z,nodelete)     # its threads may outlive a dlclose
+add_custom_command(TARGET wavejit POST_BUILD VERBATIM
+  COMMAND "${CMAKE_COMMAND}" "-DNM=${CMAKE_NM}" "-DLIBRARY=$<TARGET_FILE:wavejit>"
+          "-DFUNCTIONS=$<TARGET_PROPERTY:wavejit,WAVEJIT_MENDED_FUNCTIONS>"
+          -P "${CMAKE_CURRENT_LIST_DIR}/CheckMends.cmake")

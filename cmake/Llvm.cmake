@@ -6,6 +6,14 @@ if(NOT LLVM_FOUND)
                       "scripts/setup installs all that the build needs). "
                       "If it is installed elsewhere, set LLVM_DIR.")
 endif()
+# To add a version: read each mend and accelerator against its source, then run the tests and the
+# hunt. docs/mends.md has the steps.
+set(checked_versions 22.1.8)
+if(NOT LLVM_PACKAGE_VERSION IN_LIST checked_versions)
+  message(FATAL_ERROR "wavejit corrects faults inside LLVM, and those mends were checked on LLVM "
+                      "${checked_versions}. With ${LLVM_PACKAGE_VERSION} it could give wrong code. "
+                      "Set LLVM_DIR to a checked version.")
+endif()
 if(NOT EXISTS "${LLVM_LIBRARY_DIR}/liblldELF.a")
   message(FATAL_ERROR "wavejit needs LLD's static libraries in ${LLVM_LIBRARY_DIR} "
                       "(Debian: liblld-22-dev).")

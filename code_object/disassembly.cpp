@@ -66,25 +66,26 @@ bool can_print(llvm::StringRef opcode, llvm::ArrayRef<std::uint8_t> bytes) {
 
 class Decoder {
 public:
-  Decoder(std::string_view processor, unsigned wave_size)
+  Decoder(std::string_view processor, unsigned wave_size, std::string_view features = "")
       : registers_(amdgpu().createMCRegInfo(triple_)),
         syntax_(amdgpu().createMCAsmInfo(*registers_, triple_, options_)),
-        subtarget_(amdgpu().createMCSubtargetInfo(triple_, processor,
-                                                  formatted("+wavefrontsize{}", wave_size))),
+        subtarget_(amdgpu().createMCSubtargetInfo(
+            triple_, processor, formatted("+wavefrontsize{}{}", wave_size, features))),
         opcodes_(amdgpu().createMCInstrInfo()),
         context_(triple_, &wide_window_, registers_.get(), subtarget_.get()),
         disassembler_(amdgpu().createMCDisassembler(*subtarget_, context_)),
         analysis_(amdgpu().createMCInstrAnalysis(opcodes_.get())),
         printer_(amdgpu().createMCInstPrinter(triple_, 0, *syntax_, *opcodes_, *registers_)) {}
 
-  [[nodiscard]] std::vector<MachineInstruction> decode(const ElfFile::Symbol& function) const {
+  [[nodiscard]] std::vector<MachineInstruction> decode(std::uint64_t address,
+                                                       std::string_view bytes) const {
     std::vector<MachineInstruction> instructions;
     llvm::raw_null_ostream comments;
-    const std::string padded = std::string(function.contents) + std::string(window_bytes, 0);
-    for (std::uint64_t offset = 0; offset < function.contents.size();) {
-      const auto rest = llvm::arrayRefFromStringRef(function.contents.substr(offset));
+    const std::string padded = std::string(bytes) + std::string(window_bytes, 0);
+    for (std::uint64_t offset = 0; offset < bytes.size();) {
+      const auto rest = llvm::arrayRefFromStringRef(bytes.substr(offset));
       MachineInstruction& decoded = instructions.emplace_back();
-      decoded.address = function.address + offset;
+      decoded.address = address + offset;
       llvm::MCInst instruction;
       std::uint64_t size = 0;
       const auto window = llvm::arrayRefFromStringRef(padded).slice(offset, window_bytes);
@@ -103,6 +104,7 @@ public:
         for (const std::uint8_t byte : rest.take_front(size))
           decoded.text += formatted("{}{:#04x}", decoded.text.empty() ? ".byte " : ", ", byte);
       }
+      decoded.size = size;
       offset += size;
     }
     return instructions;
@@ -170,8 +172,21 @@ std::vector<MachineFunction> decode_functions(const CodeObject& code, std::strin
       const auto own = wave_sizes.find(function.name);
       const unsigned lanes = (own != wave_sizes.end() ? own->second : usual) == 32 ? 32 : 64;
       const Decoder& decoder = decoders.try_emplace(lanes, processor, lanes).first->second;
-      decoded.push_back({std::string(function.name), decoder.decode(function)});
+      decoded.push_back(
+          {std::string(function.name), decoder.decode(function.address, function.contents)});
     }
+  });
+  return decoded;
+}
+
+std::vector<MachineInstruction> decode_instructions(std::string_view processor, unsigned wave_size,
+                                                    std::uint64_t address, std::string_view bytes) {
+  const bool has_halves =
+      compute_unit(processor, wave_size, false).value_or(ComputeUnit{}).generation >= 11;
+  std::vector<MachineInstruction> decoded;
+  guarded([&] {
+    decoded =
+        Decoder(processor, wave_size, has_halves ? ",+real-true16" : "").decode(address, bytes);
   });
   return decoded;
 }

@@ -109,4 +109,32 @@ std::vector<ElfFile::Symbol> ElfFile::symbols(unsigned table) const {
   return symbols;
 }
 
+std::vector<ElfFile::Segment> ElfFile::segments() const {
+  std::vector<Segment> segments;
+  for (const auto& segment : checked(file_.program_headers()))
+    if (segment.p_type == elf::PT_LOAD)
+      segments.push_back({segment.p_vaddr, segment.p_memsz, segment.p_align,
+                          (segment.p_flags & elf::PF_W) != 0, (segment.p_flags & elf::PF_X) != 0,
+                          llvm::toStringRef(checked(file_.getSegmentContents(segment)))});
+  return segments;
+}
+
+std::vector<ElfFile::Relocation> ElfFile::dynamic_relocations() const {
+  std::vector<Relocation> relocations;
+  for (const Section& section : checked(file_.sections())) {
+    if (section.sh_type != elf::SHT_RELA || (section.sh_flags & elf::SHF_ALLOC) == 0) continue;
+    for (const auto& entry : checked(file_.relas(section))) {
+      Relocation& relocation = relocations.emplace_back(
+          Relocation{entry.r_offset, entry.getType(/*isMips64EL=*/false), entry.r_addend});
+      const Section* table = checked(file_.getSection(section.sh_link));
+      const auto* symbol = checked(file_.getRelocationSymbol(entry, table));
+      if (symbol == nullptr) continue;
+      relocation.symbol = checked(symbol->getName(checked(file_.getStringTableForSymtab(*table))));
+      relocation.is_weak = symbol->getBinding() == elf::STB_WEAK;
+      if (!symbol->isUndefined()) relocation.target = symbol->st_value;
+    }
+  }
+  return relocations;
+}
+
 }  // namespace wavejit

@@ -2,6 +2,7 @@
 
 #include <llvm/Object/ELF.h>
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,6 +26,22 @@ public:
     std::uint64_t address;
     std::string_view contents;  ///< Empty if the file holds none.
   };
+  struct Segment {
+    std::uint64_t address;
+    std::uint64_t size;  ///< In memory, where zeros follow the contents.
+    std::uint64_t alignment;
+    bool is_writable;
+    bool is_executable;
+    std::string_view contents;
+  };
+  struct Relocation {
+    std::uint64_t offset;
+    std::uint32_t type;
+    std::int64_t addend;
+    std::string_view symbol{};
+    std::optional<std::uint64_t> target{};  ///< The symbol's address, if the file defines it.
+    bool is_weak = false;
+  };
 
   /// Takes a string, whose bytes are aligned. Checks that every segment and section lies within it,
   /// since runtimes load an image without knowing its length.
@@ -37,6 +54,9 @@ public:
   [[nodiscard]] std::vector<Symbol> symbols() const;
   /// Those of one table: `SHT_DYNSYM`, or `SHT_SYMTAB`, which has the local ones too.
   [[nodiscard]] std::vector<Symbol> symbols(unsigned table) const;
+  /// Those that a loader maps, and what it then patches.
+  [[nodiscard]] std::vector<Segment> segments() const;
+  [[nodiscard]] std::vector<Relocation> dynamic_relocations() const;
 
 private:
   llvm::object::ELF64LEFile file_;

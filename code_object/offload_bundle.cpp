@@ -46,6 +46,17 @@ private:
   std::string_view rest_;
 };
 
+/// A program that was linked from several HIP files has a bundle for each, on pages of their own.
+void require_no_other_bundle(std::string_view bytes, std::uint64_t end) {
+  for (std::uint64_t offset = llvm::alignTo(end, page_size); offset < bytes.size();
+       offset += page_size)
+    if (is_plain(bytes.substr(offset)) || is_compressed(bytes.substr(offset)))
+      throw ParseError(
+          formatted("the input holds several offload bundles, one for each source file. The second "
+                    "starts at byte {}. Cut the file there, and give each part by itself.",
+                    offset));
+}
+
 void append_number(std::string& out, std::uint64_t value) {
   out.append(reinterpret_cast<const char*>(&value), sizeof value);
 }
@@ -76,6 +87,7 @@ std::string decompress(std::string_view bytes) {
                                max_unpacked_size));
   const auto packed =
       llvm::arrayRefFromStringRef(cursor.take(total_size - (bytes.size() - cursor.left())));
+  require_no_other_bundle(bytes, total_size);
 
   std::string plain(size, '\0');
   auto* output = reinterpret_cast<std::uint8_t*>(plain.data());
@@ -94,6 +106,7 @@ std::vector<Entry> read(std::string_view bytes) {
   if (!is_plain(bytes)) throw ParseError("the input is not an offload bundle");
   Cursor table(bytes.substr(plain_magic.size()));
   std::vector<Entry> entries;
+  std::uint64_t end = 1;
   for (std::uint64_t count = table.number(); count > 0; --count) {
     const std::uint64_t offset = table.number();
     const std::uint64_t size = table.number();
@@ -101,7 +114,9 @@ std::vector<Entry> read(std::string_view bytes) {
     Cursor file(bytes);
     file.take(offset);
     entries.push_back({id, file.take(size)});
+    end = std::max(end, offset + size);
   }
+  require_no_other_bundle(bytes, end);
   return entries;
 }
 

@@ -1,4 +1,5 @@
-target_sources(wavejit_internal PRIVATE cpu_device.cpp gcn_device.cpp)
-foreach(part ops check run lanes lower)
+target_sources(wavejit_internal PRIVATE
+  cpu_device.cpp gcn_device.cpp ir_module.cpp verified_module.cpp)
+foreach(part ops check run lanes lower isa)
   add_subdirectory(${part})
 endforeach()

@@ -43,6 +43,7 @@ public:
   virtual void wait(Event& event) = 0;
   virtual void synchronize() = 0;
   virtual void* native_handle() { return nullptr; }
+  virtual bool is_capturing() { return false; }
 
   /// In the order of its work, and otherwise as `Device::allocate`.
   virtual void* allocate(std::size_t size) = 0;
@@ -71,6 +72,7 @@ struct Dispatch {
   /// For each lane, beyond the fixed frame. Unset if the caller named none.
   std::optional<std::uint32_t> stack_bytes;
   std::optional<std::chrono::milliseconds> time_limit;  ///< Never set for a GPU.
+  bool quiet = false;  ///< An emulated device drops what the kernel prints.
 };
 
 inline constexpr std::uint32_t default_stack_bytes = 4096;

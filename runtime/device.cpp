@@ -160,6 +160,8 @@ void Stream::synchronize() const { state_->backend().synchronize(); }
 
 void* Stream::native_handle() const { return state_->backend().native_handle(); }
 
+bool Stream::is_capturing() const { return state_->backend().is_capturing(); }
+
 const DeviceInfo& Device::info() const { return state_->info; }
 
 Buffer Device::allocate(std::size_t size) const { return detail::allocate_buffer(state_, size); }

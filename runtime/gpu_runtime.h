@@ -14,6 +14,8 @@ class GpuRuntime {
 public:
   virtual ~GpuRuntime() = default;
   [[nodiscard]] virtual unsigned device_count() const = 0;
+  /// It did not start, as opposed to finding no GPU.
+  [[nodiscard]] virtual bool has_failed() const = 0;
   /// What the runtime answered, if it has no device.
   [[nodiscard]] virtual std::string why_no_device() const = 0;
   /// `ordinal` is below the count. The device does not need this object afterwards.

@@ -186,6 +186,10 @@ std::vector<backend::BufferArgument> host_memory_in(const KernelState& kernel,
 void launch_staged(const KernelState& kernel, const backend::Dispatch& dispatch,
                    std::span<std::byte> block, backend::Stream& stream,
                    const std::vector<backend::BufferArgument>& ranges) {
+  if (stream.is_capturing())
+    kernel.packer.reject(ranges.front().index,
+                         "is host memory, which a launch that is being captured cannot use. Pass a "
+                         "Buffer, from Device::upload.");
   const detail::Staging staging(kernel.device, ranges);
   for (const backend::BufferArgument& range : ranges) {
     const void* address = staging.device_address(range);

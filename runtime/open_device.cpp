@@ -3,10 +3,13 @@
 #include "runtime/runtime_search.h"
 #include "runtime/state.h"
 #include "support/device_option_table.h"
+#include "support/environment.h"
 #include "support/setting.h"
 #include "support/text.h"
 
 #include <wavejit/error.h>
+
+#include <algorithm>
 
 namespace wavejit {
 
@@ -26,8 +29,9 @@ std::optional<DeviceKind> required_kind(const DeviceOptions& options) {
                                   needed == DeviceKind::cpu ? "CPU" : "gcn", to_string(*kind)));
     kind = needed;
   };
-  if (options.races && options.check == false)
-    throw OptionError("races is one of the checks, but check turns all of them off");
+  if ((options.races || options.verify) && options.check == false)
+    throw OptionError(formatted("{} is one of the checks, but check turns all of them off",
+                                options.races ? "races" : "verify"));
   imply(options.verify, "verify", DeviceKind::gcn);
   imply(options.rough, "rough", DeviceKind::gcn);
   imply(options.run_optimized && !options.verify, "running optimised IR", DeviceKind::cpu);
@@ -48,6 +52,13 @@ RuntimeSearch find_gpus(const DeviceOptions& options, std::optional<DeviceKind> 
   return {.why_no_device = reasons};
 }
 
+/// Whether the user may have hidden them all.
+bool are_gpus_chosen() {
+  return std::ranges::any_of(
+      std::array{"HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES"},
+      [](const char* name) { return variable_even_if_empty(name).has_value(); });
+}
+
 std::unique_ptr<backend::Device> open_backend(const DeviceOptions& options, const Log& log,
                                               std::string& fallback_reason) {
   const std::optional<DeviceKind> kind = required_kind(options);
@@ -60,6 +71,10 @@ std::unique_ptr<backend::Device> open_backend(const DeviceOptions& options, cons
                                   options.ordinal, count - 1));
     }
     if (kind || options.ordinal != 0) throw DeviceError(search.why_no_device);
+    if (has_amd_gpu() && !are_gpus_chosen())
+      throw DeviceError(formatted("this machine has an AMD GPU, but it cannot be used: {}. To run "
+                                  "on the CPU, set WAVEJIT_DEVICE=cpu.",
+                                  search.why_no_device));
     fallback_reason = search.why_no_device;
     log.warn("found no usable AMD GPU, so kernels run on the CPU device ({})",
              search.why_no_device);

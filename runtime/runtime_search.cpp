@@ -11,6 +11,7 @@
 
 #include <algorithm>
 #include <array>
+#include <fstream>
 
 namespace wavejit {
 namespace {
@@ -65,6 +66,14 @@ std::string start_first(const Vendor& vendor, const std::vector<fs::path>& paths
 
 }  // namespace
 
+bool has_amd_gpu(const fs::path& root) {
+  if (access((root / "dev/kfd").c_str(), F_OK) != 0) return false;
+  std::error_code error;
+  for (const auto& node : fs::directory_iterator(root / "sys/class/kfd/kfd/topology/nodes", error))
+    if (unsigned id = 0; std::ifstream(node.path() / "gpu_id") >> id && id != 0) return true;
+  return false;
+}
+
 RuntimeSearch search_runtime(DeviceKind kind, const DeviceOptions& options, bool thorough) {
   const Vendor& vendor = kind == DeviceKind::hip ? hip : hsa;
   RuntimeSearch search;
@@ -74,6 +83,9 @@ RuntimeSearch search_runtime(DeviceKind kind, const DeviceOptions& options, bool
     if (!search.runtime)
       throw DeviceError(formatted("{} names no usable {} runtime: {}", source, vendor.title,
                                   failure.empty() ? path->string() + " was not found" : failure));
+    if (search.runtime->has_failed())
+      throw DeviceError(formatted("the {} runtime that {} names fails to start: {}", vendor.title,
+                                  source, search.runtime->why_no_device()));
   } else if (const auto loaded = SharedLibrary::loaded(vendor.stem);
              loaded || thorough || has_gpu_driver()) {
     const std::string failures = start_first(

@@ -18,4 +18,7 @@ struct RuntimeSearch {
 /// cannot be used.
 RuntimeSearch search_runtime(DeviceKind kind, const DeviceOptions& options, bool thorough);
 
+/// Whether the driver has a GPU, and this process has been given the driver.
+bool has_amd_gpu(const std::filesystem::path& root = "/");
+
 }  // namespace wavejit

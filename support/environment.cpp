@@ -11,10 +11,14 @@
 
 namespace wavejit {
 
-std::optional<std::string> environment_variable(const char* name) {
+std::optional<std::string> variable_even_if_empty(const char* name) {
   const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): we never set one
-  if (value == nullptr || *value == '\0') return std::nullopt;
-  return value;
+  return value != nullptr ? std::optional<std::string>(value) : std::nullopt;
+}
+
+std::optional<std::string> environment_variable(const char* name) {
+  std::optional<std::string> value = variable_even_if_empty(name);
+  return value != "" ? value : std::nullopt;
 }
 
 void reject_variable(std::string_view name, std::string_view value, std::string_view expected) {

@@ -10,6 +10,7 @@ namespace wavejit {
 
 /// The variable's value. An empty one counts as unset.
 std::optional<std::string> environment_variable(const char* name);
+std::optional<std::string> variable_even_if_empty(const char* name);
 
 /// Throws an `OptionError` that names the variable and says what it may hold.
 [[noreturn]] void reject_variable(std::string_view name, std::string_view value,

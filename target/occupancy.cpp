@@ -32,7 +32,8 @@ unsigned waves_by_vgprs(const ComputeUnit& unit, unsigned vgprs) {
 /// The most SGPRs with which 10 waves fit, then 9, and so on. From gfx10 each wave has its own.
 std::span<const unsigned> sgpr_steps(const ComputeUnit& unit) {
   static constexpr std::array before_gfx8{48U, 56U, 64U, 72U, 80U};
-  static constexpr std::array before_gfx10{80U, 88U, 100U};
+  // A SIMD has 800, handed out in sixteens, and the trap handler takes 16 more in each wave.
+  static constexpr std::array before_gfx10{64U, 64U, 80U, 96U};
   if (unit.generation >= 10) return {};
   if (unit.generation >= 8) return before_gfx10;
   return before_gfx8;
@@ -60,6 +61,7 @@ BlockWaves block_waves(const KernelInfo& kernel, unsigned wave_size) {
 
 /// Waves come in whole blocks. As LLVM does, this takes the allowed block size that gives the most.
 unsigned waves_by_blocks(const ComputeUnit& unit, BlockWaves block, std::uint64_t lds_bytes) {
+  lds_bytes = llvm::alignTo(lds_bytes, unit.lds_granule);
   if (lds_bytes > unit.lds_bytes) return 1;
   const unsigned slots = unit.waves_per_simd * unit.simds;
   const auto blocks_of = [&](unsigned waves) {
@@ -83,7 +85,7 @@ unsigned excess(std::uint64_t used, unsigned allowed) {
 unsigned lds_for(const ComputeUnit& unit, BlockWaves block, unsigned waves, std::uint64_t used) {
   if (waves_by_blocks(unit, block, used) >= waves) return static_cast<unsigned>(used);
   for (unsigned blocks = 1; blocks <= unit.waves_per_simd * unit.simds; ++blocks) {
-    const unsigned share = unit.lds_bytes / blocks;
+    const unsigned share = llvm::alignDown(unit.lds_bytes / blocks, unit.lds_granule);
     if (share < used && waves_by_blocks(unit, block, share) >= waves) return share;
   }
   return 0;
@@ -96,13 +98,19 @@ std::optional<ComputeUnit> compute_unit(std::string_view processor, unsigned wav
   const auto isa = llvm::AMDGPU::getIsaVersion(processor.substr(0, processor.find(':')));
   if (isa.Major == 0) return std::nullopt;
   ComputeUnit unit{.generation = isa.Major};
-  if (isa.Major == 6) unit.lds_bytes = 32 * 1024;
+  if (isa.Major == 6) {
+    unit.lds_bytes = 32 * 1024;
+    unit.lds_granule = 256;
+  }
   if (isa.Major == 9 && (isa.Minor >= 4 || isa.Stepping == 10)) {
     unit.waves_per_simd = 8;
     unit.vgprs = 512;
     unit.vgpr_granule = unit.descriptor_granule = 8;
     unit.agprs_share_file = true;
-    if (isa.Minor == 5) unit.lds_bytes = 160 * 1024;
+    if (isa.Minor == 5) {
+      unit.lds_bytes = 160 * 1024;
+      unit.lds_granule = 1280;
+    }
   }
   if (isa.Major < 10) return unit;
 
@@ -115,6 +123,7 @@ std::optional<ComputeUnit> compute_unit(std::string_view processor, unsigned wav
   if (isa.Major == 12 && isa.Minor == 5) {
     unit.descriptor_granule *= 2;
     unit.lds_bytes = 320 * 1024;
+    unit.lds_granule = 2048;
   } else if (cu_mode) {
     unit.simds = 2;
   } else {
@@ -186,10 +195,11 @@ std::uint64_t resident_workgroups(std::string_view processor, KernelInfo kernel,
   kernel.lds_bytes = 0;
   kernel.min_block_size = kernel.max_block_size = block_size;
   const unsigned waves = llvm::divideCeil(block_size, kernel.wave_size);
-  constexpr unsigned coarsest_lds_granule = 2048;
+  // AMD's sources disagree on RDNA's granule, and too high a figure here hangs a grid barrier.
+  const unsigned granule = std::max(unit->lds_granule, unit->generation >= 10 ? 1024U : 0U);
   const auto in_one_unit = std::min<std::uint64_t>(
       {waves_per_simd(processor, kernel) * unit->simds / waves, unit->barriers,
-       unit->lds_bytes / llvm::alignTo(lds_bytes, coarsest_lds_granule)});
+       unit->lds_bytes / llvm::alignTo(lds_bytes, granule)});
   const bool is_paired = unit->generation >= 10 && !kernel.cu_mode;
   return in_one_unit * (compute_units / (is_paired ? 2 : 1));
 }

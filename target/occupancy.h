@@ -17,6 +17,7 @@ struct ComputeUnit {
   unsigned vgpr_granule = 4;
   unsigned descriptor_granule = 4;  ///< The unit in which a kernel descriptor counts VGPRs.
   unsigned lds_bytes = 64 * 1024;
+  unsigned lds_granule = 512;
   unsigned barriers = 16;
   bool agprs_share_file = false;
 };
@@ -41,7 +42,7 @@ struct LaunchLimits {
 };
 LaunchLimits launch_limits(std::string_view processor, unsigned wave_size);
 
-/// LLVM's own figure, from the metadata alone; 0 for a GPU that LLVM does not know.
+/// From the metadata alone; 0 for a GPU that LLVM does not know.
 std::uint32_t waves_per_simd(std::string_view processor, const KernelInfo& kernel);
 
 }  // namespace wavejit

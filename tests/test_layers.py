@@ -22,6 +22,7 @@ LAYERS = [
     "emulator/run",
     "emulator/lanes",
     "emulator/lower",
+    "emulator/isa",
     "emulator",
     "jit",
 ]

@@ -6,6 +6,7 @@
 #include "codegen/read/parse.h"
 #include "support/files.h"
 #include "support/text.h"
+#include "target/hidden_arguments.h"
 
 #include <wavejit/error.h>
 
@@ -24,15 +25,10 @@ constexpr StringRef device_mark = "device";  // its value in a device library
 // Reserves room in the printf buffer, which starts with the bytes used and the bytes available.
 // ROCm keeps its own in the OpenCL library, which is ten times the size of the other two.
 constexpr std::string_view printf_library = R"(
-@__oclc_ABI_version = external addrspace(4) constant i32
-
 define linkonce_odr hidden ptr addrspace(1) @__printf_alloc(i32 %bytes) nounwind {
 entry:
-  %version = load i32, ptr addrspace(4) @__oclc_ABI_version
-  %old_layout = icmp ult i32 %version, 500
-  %offset = select i1 %old_layout, i64 24, i64 72
   %hidden = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %slot = getelementptr inbounds i8, ptr addrspace(4) %hidden, i64 %offset
+  %slot = getelementptr inbounds i8, ptr addrspace(4) %hidden, i64 OFFSET
   %buffer = load ptr addrspace(1), ptr addrspace(4) %slot
   %capacity_field = getelementptr inbounds i8, ptr addrspace(1) %buffer, i64 4
   %capacity = load i32, ptr addrspace(1) %capacity_field
@@ -58,6 +54,12 @@ done:
 full:
   ret ptr addrspace(1) null
 })";
+
+std::string printf_library_for(const llvm::Module& module) {
+  const auto [before, after] = StringRef(printf_library).split("OFFSET");
+  return (before + llvm::Twine(hidden_layout(abi_version(module) / 100).printf_buffer) + after)
+      .str();
+}
 
 bool is_missing(const llvm::GlobalValue& value) {
   return value.isDeclaration() && !value.use_empty() && !value.getName().starts_with("llvm.");
@@ -244,7 +246,7 @@ bool link_device_libraries(llvm::Module& module, const TargetId& target,
   bool used_opencl = false;
   for (bool linked = true; linked;) {
     if (first_missing(module, "__printf_alloc") != nullptr)
-      link_needed(module, parse_module(printf_library, context), device_mark, context);
+      link_needed(module, parse_module(printf_library_for(module), context), device_mark, context);
     linked = link_from(module, set.folder + "/ocml.bc", set.ocml, context) ||
              link_from(module, set.folder + "/ockl.bc", set.ockl, context);
     if (!linked && link_opencl()) linked = used_opencl = true;

@@ -278,6 +278,10 @@ TargetId choose_target(const llvm::Module& module, const PlanOptions& options) {
   }
   if (!target && !options.default_arch.empty()) target = parse_target_id(options.default_arch);
   if (!target) throw OptionError("the IR names no GPU: choose one with arch, such as gfx942");
+  if (target->processor.starts_with("gfx125"))
+    throw CompileError(formatted("wavejit cannot compile for {}: gfx125x needs each kernel to "
+                                 "begin with an entry sequence, which LLVM 22 does not write",
+                                 target->processor));
 
   const unsigned has =
       llvm::AMDGPU::getArchAttrAMDGCN(llvm::AMDGPU::parseArchAMDGCN(target->processor));

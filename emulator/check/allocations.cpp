@@ -4,20 +4,16 @@
 #include <new>
 
 namespace wavejit::emulator {
-namespace {
-
-constexpr std::size_t alignment = 256;
-
-}  // namespace
 
 Allocations::~Allocations() {
   for (const auto& block : blocks_) std::free(reinterpret_cast<void*>(block.first));
 }
 
-void* Allocations::allocate(std::size_t size) noexcept {
+void* Allocations::allocate(std::size_t size, std::size_t alignment) noexcept {
   // The spare bytes keep a short overrun out of the next block, and out of the heap's own records.
+  constexpr std::size_t spare = 256;
   void* data = nullptr;
-  if (size > PTRDIFF_MAX - alignment || posix_memalign(&data, alignment, size + alignment) != 0)
+  if (size > PTRDIFF_MAX - spare || posix_memalign(&data, alignment, size + spare) != 0)
     return nullptr;
   try {
     const std::scoped_lock lock(mutex_);
@@ -63,6 +59,17 @@ std::optional<Region> Allocations::before(std::uintptr_t address) const {
       found = Region{start, size, "a buffer"};
   }
   return found;
+}
+
+std::vector<Region> Allocations::all() const {
+  std::vector<Region> regions;
+  const auto add = [&](ForkSafeMutex& mutex, const auto& blocks) {
+    const std::scoped_lock lock(mutex);
+    for (const auto& [start, size] : blocks) regions.push_back({start, size});
+  };
+  add(mutex_, blocks_);
+  add(adopted_->mutex, adopted_->blocks);
+  return regions;
 }
 
 }  // namespace wavejit::emulator

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "support/fork_gate.h"
 
@@ -38,14 +39,15 @@ public:
   Allocations& operator=(const Allocations&) = delete;
   ~Allocations();
 
-  /// Aligned to 256 bytes. Null if there is no room.
-  void* allocate(std::size_t size) noexcept;
+  /// Null if there is no room.
+  void* allocate(std::size_t size, std::size_t alignment = 256) noexcept;
   /// False if `data` is not the start of a block.
   bool release(void* data) noexcept;
   /// Counts the caller's memory as a block while the result lives, which may be longer than this.
   [[nodiscard]] std::shared_ptr<void> adopt(void* data, std::size_t size);
   /// A block that holds `address`, or else the one that starts nearest below it.
   [[nodiscard]] std::optional<Region> before(std::uintptr_t address) const;
+  [[nodiscard]] std::vector<Region> all() const;
 
 private:
   /// These may overlap.

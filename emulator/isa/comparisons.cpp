@@ -1,6 +1,5 @@
 #include "emulator/isa/vector_ops.h"
 
-
 #include <cmath>
 
 namespace wavejit::emulator::isa {
@@ -13,7 +12,8 @@ template <class T, unsigned Holds>
 Loop comparison() {
   return each([](T a, T b) {
     if constexpr ((Holds & unordered) != 0)
-      return !((~Holds & less && a < b) || (~Holds & equal && a == b) || (~Holds & greater && a > b));
+      return !((~Holds & less && a < b) || (~Holds & equal && a == b) ||
+               (~Holds & greater && a > b));
     else
       return (Holds & less && a < b) || (Holds & equal && a == b) || (Holds & greater && a > b);
   });
@@ -21,9 +21,11 @@ Loop comparison() {
 
 /// `types` are the suffixes of the mnemonics, each with its signature.
 template <class T>
-void add_conditions(VectorOps& ops, std::initializer_list<std::pair<std::string, StringRef>> types) {
+void add_conditions(VectorOps& ops,
+                    std::initializer_list<std::pair<std::string, StringRef>> types) {
   // In the order of their outcomes' bits.
-  static constexpr std::array for_floats{"f", "lt", "eq", "le", "gt", "lg", "ge", "o", "u", "nge", "nlg", "ngt", "nle", "neq", "nlt", "tru"};
+  static constexpr std::array for_floats{"f", "lt",  "eq",  "le",  "gt",  "lg",  "ge",  "o",
+                                         "u", "nge", "nlg", "ngt", "nle", "neq", "nlt", "tru"};
   static constexpr std::array for_integers{"f", "lt", "eq", "le", "gt", "ne", "ge", "t"};
   constexpr bool is_float = std::is_floating_point_v<T>;
   const auto loops = []<unsigned... Holds>(std::integer_sequence<unsigned, Holds...>) {
@@ -31,7 +33,9 @@ void add_conditions(VectorOps& ops, std::initializer_list<std::pair<std::string,
   }(std::make_integer_sequence<unsigned, is_float ? 16 : 8>());
   for (const auto& [type, signature] : types) {
     for (unsigned holds = 0; holds < loops.size(); ++holds)
-      ops.add("cmp_" + std::string(is_float ? for_floats.at(holds) : for_integers.at(holds)) + "_" + type, {signature, loops[holds]});
+      ops.add("cmp_" + std::string(is_float ? for_floats.at(holds) : for_integers.at(holds)) + "_" +
+                  type,
+              {signature, loops[holds]});
     if (is_float) ops.add("cmp_t_" + type, {signature, loops.back()});
   }
 }
@@ -58,9 +62,12 @@ void add_comparisons(VectorOps& ops) {
   add_conditions<i32>(ops, {{"i16", "m:ss"}, {"i32", "m:ii"}});
   add_conditions<u64>(ops, {{"u64", "m:UU"}});
   add_conditions<i64>(ops, {{"i64", "m:II"}});
-  ops.add("cmp_class_f16", "m:kw", [](u32 a, u32 classes) { return is_in_classes<16, 10>(a, classes); });
-  ops.add("cmp_class_f32", "m:uu", [](u32 a, u32 classes) { return is_in_classes<32, 23>(a, classes); });
-  ops.add("cmp_class_f64", "m:cu", [](u64 a, u32 classes) { return is_in_classes<64, 52>(a, classes); });
+  ops.add("cmp_class_f16", "m:kw",
+          [](u32 a, u32 classes) { return is_in_classes<16, 10>(a, classes); });
+  ops.add("cmp_class_f32", "m:uu",
+          [](u32 a, u32 classes) { return is_in_classes<32, 23>(a, classes); });
+  ops.add("cmp_class_f64", "m:cu",
+          [](u64 a, u32 classes) { return is_in_classes<64, 52>(a, classes); });
 }
 
 }  // namespace wavejit::emulator::isa

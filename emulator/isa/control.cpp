@@ -4,6 +4,7 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/MathExtras.h>
 
+#include <atomic>
 #include <chrono>
 
 namespace wavejit::emulator::isa {
@@ -11,9 +12,12 @@ namespace {
 
 /// They tell the hardware when to act, or what to keep in a cache that this device does not have.
 constexpr StringRef hints =
-    "s_nop v_nop ds_nop s_clause s_delay_alu s_setprio s_wakeup s_waitcnt_depctr s_wait_alu s_waitcnt_vscnt "
-    "s_waitcnt_expcnt s_wait_expcnt s_wait_storecnt s_wait_samplecnt s_wait_bvhcnt s_set_inst_prefetch_distance "
-    "s_prefetch_data s_prefetch_inst s_buffer_prefetch_data s_icache_inv s_dcache_wb s_dcache_wb_vol s_gl1_inv "
+    "s_nop v_nop ds_nop s_clause s_delay_alu s_setprio s_wakeup s_waitcnt_depctr s_wait_alu "
+    "s_waitcnt_vscnt "
+    "s_waitcnt_expcnt s_wait_expcnt s_wait_storecnt s_wait_samplecnt s_wait_bvhcnt "
+    "s_set_inst_prefetch_distance "
+    "s_prefetch_data s_prefetch_inst s_buffer_prefetch_data s_icache_inv s_dcache_wb "
+    "s_dcache_wb_vol s_gl1_inv "
     "s_incperflevel s_decperflevel s_ttracedata s_ttracedata_imm s_version v_pipeflush global_wb";
 
 Action asking(Request request) {
@@ -38,7 +42,9 @@ Action bind_branch(StringRef name) {
 Action bind_call(const Binding& binding, StringRef name) {
   if (!is_among(name, "s_getpc_b64 s_setpc_b64 s_swappc_b64 s_call_b64")) return {};
   const Operand link = name == "s_setpc_b64" ? Operand() : binding.statement.operand(0);
-  const Request request = name == "s_getpc_b64" ? Request::none : name == "s_call_b64" ? Request::branch : Request::jump;
+  const Request request = name == "s_getpc_b64"  ? Request::none
+                          : name == "s_call_b64" ? Request::branch
+                                                 : Request::jump;
   binding.instruction.calls = request != Request::none;
   return [=, target = binding.statement.operands.back(), next = binding.next_address](Wave& wave) {
     wave.target = wave.read(target);
@@ -77,12 +83,15 @@ Action bind_wait(const Binding& binding, StringRef name) {
 }
 
 Action bind_cache_control(const Binding& binding, StringRef name) {
-  if (is_among(name, "s_dcache_inv s_dcache_inv_vol")) return [](Wave& wave) { wave.has_acquired = false; };
-  const bool acquires = is_among(name, "buffer_inv buffer_invl2 buffer_wbinvl1 buffer_wbinvl1_vol buffer_gl0_inv buffer_gl1_inv global_inv global_wbinv");
+  if (is_among(name, "s_dcache_inv s_dcache_inv_vol"))
+    return [](Wave& wave) { wave.has_acquired = false; };
+  const bool acquires = is_among(name, "buffer_inv buffer_invl2 buffer_wbinvl1 buffer_wbinvl1_vol "
+                                       "buffer_gl0_inv buffer_gl1_inv global_inv global_wbinv");
   if (!acquires && name != "buffer_wbl2") return {};
   binding.statement.take_all();
   binding.instruction.acquires = acquires;
   return [acquires, counts = binding.gpu.generation != 11](Wave& wave) {
+    std::atomic_thread_fence(std::memory_order_seq_cst);
     wave.has_acquired |= acquires;
     if (counts) wave.waits.issue(Counter::memory);
   };
@@ -103,7 +112,9 @@ Action setting_mode(Operand value, unsigned first, unsigned width) {
 }
 
 /// At the 100 MHz of a GPU's real-time counter.
-u64 clock() { return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count() / 10; }
+u64 clock() {
+  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count() / 10;
+}
 
 Action reading_clock(Operand result) {
   return [result](Wave& wave) {
@@ -128,7 +139,8 @@ Action bind_hardware_register(const Binding& binding, StringRef name) {
   }
   // There is one compute unit here, numbered 0, and no exception is ever raised.
   const bool is_clock = which.contains("SHADER_CYCLES");
-  if (!is_mode && !is_clock && !which.contains("_ID") && !which.contains("TRAPSTS") && !which.contains("EXCP"))
+  if (!is_mode && !is_clock && !which.contains("_ID") && !which.contains("TRAPSTS") &&
+      !which.contains("EXCP"))
     throw Unsupported("a read of " + which.str());
   return [=, shift = which.ends_with("_HI") ? 32 : 0](Wave& wave) {
     const u64 whole = is_mode ? wave.mode : is_clock ? clock() >> shift : 0;
@@ -149,7 +161,8 @@ Action bind_indexing(const Binding& binding, StringRef name) {
     };
   }
   if (!is_among(name, "s_movrels_b32 s_movrels_b64 s_movreld_b32 s_movreld_b64")) return {};
-  return [operands = std::array{statement.operand(0), statement.operand(1).as(name.ends_with("64") ? 'U' : 'u')},
+  return [operands = std::array{statement.operand(0),
+                                statement.operand(1).as(name.ends_with("64") ? 'U' : 'u')},
           relative = name.starts_with("s_movrels") ? 1 : 0](Wave& wave) {
     auto own = operands;
     const u64 number = u64{own[relative].first} + wave.scalars[scalar::m0];
@@ -172,7 +185,9 @@ Action bind_message(const Binding& binding, StringRef name) {
 
 }  // namespace
 
-bool is_among(StringRef name, StringRef names) { return llvm::is_contained(llvm::split(names, ' '), name); }
+bool is_among(StringRef name, StringRef names) {
+  return llvm::is_contained(llvm::split(names, ' '), name);
+}
 
 Action bind_control(const Binding& binding) {
   const StringRef name = binding.statement.mnemonic;
@@ -189,7 +204,8 @@ Action bind_control(const Binding& binding) {
     return asking(Request::sleep);
   }
   if (Action action = bind_branch(name)) return action;
-  for (const auto bind : {bind_wait, bind_call, bind_cache_control, bind_barrier, bind_hardware_register, bind_indexing, bind_message})
+  for (const auto bind : {bind_wait, bind_call, bind_cache_control, bind_barrier,
+                          bind_hardware_register, bind_indexing, bind_message})
     if (Action action = bind(binding, name)) return action;
   return {};
 }

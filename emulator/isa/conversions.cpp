@@ -1,6 +1,5 @@
 #include "emulator/isa/vector_ops.h"
 
-
 #include <cmath>
 
 namespace wavejit::emulator::isa {
@@ -10,12 +9,15 @@ namespace {
 template <class To>
 u32 saturated(double value) {
   using Limits = std::numeric_limits<To>;
-  return std::isnan(value) ? 0 : static_cast<To>(std::clamp<double>(value, Limits::min(), Limits::max()));
+  return std::isnan(value)
+             ? 0
+             : static_cast<To>(std::clamp<double>(value, Limits::min(), Limits::max()));
 }
 
 template <unsigned Index>
 void add_byte(VectorOps& ops) {
-  ops.add("cvt_f32_ubyte" + std::to_string(Index), "f:u", [](u32 a) { return static_cast<float>(a >> 8 * Index & 0xff); });
+  ops.add("cvt_f32_ubyte" + std::to_string(Index), "f:u",
+          [](u32 a) { return static_cast<float>(a >> 8 * Index & 0xff); });
 }
 
 }  // namespace

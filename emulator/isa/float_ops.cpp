@@ -1,6 +1,5 @@
 #include "emulator/isa/vector_ops.h"
 
-
 #include <cmath>
 #include <numbers>
 
@@ -18,7 +17,9 @@ bool is_signalling(T value) {
 }
 
 template <class T>
-T flushed(T value) { return std::fabs(value) < Limits<T>::min() ? std::copysign(T{0}, value) : value; }
+T flushed(T value) {
+  return std::fabs(value) < Limits<T>::min() ? std::copysign(T{0}, value) : value;
+}
 
 /// -0 counts as less than +0.
 template <bool Most, class T>
@@ -32,18 +33,27 @@ T ordered_extreme(T a, T b) {
 /// Ignores a NaN, but in IEEE mode not a signalling one.
 template <bool Most, class T>
 T extreme(T a, T b, u32 ieee) {
-  const bool is_nan = (ieee != 0 && (is_signalling(a) || is_signalling(b))) || (std::isnan(a) && std::isnan(b));
+  const bool is_nan =
+      (ieee != 0 && (is_signalling(a) || is_signalling(b))) || (std::isnan(a) && std::isnan(b));
   const T number = std::isnan(a) ? b : std::isnan(b) ? a : ordered_extreme<Most>(a, b);
   return is_nan ? Limits<T>::quiet_NaN() : number;
 }
 template <class T>
-T least(T a, T b, u32 ieee) { return extreme<false>(a, b, ieee); }
+T least(T a, T b, u32 ieee) {
+  return extreme<false>(a, b, ieee);
+}
 template <class T>
-T most(T a, T b, u32 ieee) { return extreme<true>(a, b, ieee); }
+T most(T a, T b, u32 ieee) {
+  return extreme<true>(a, b, ieee);
+}
 template <class T>
-T minimum(T a, T b) { return std::isunordered(a, b) ? Limits<T>::quiet_NaN() : ordered_extreme<false>(a, b); }
+T minimum(T a, T b) {
+  return std::isunordered(a, b) ? Limits<T>::quiet_NaN() : ordered_extreme<false>(a, b);
+}
 template <class T>
-T maximum(T a, T b) { return std::isunordered(a, b) ? Limits<T>::quiet_NaN() : ordered_extreme<true>(a, b); }
+T maximum(T a, T b) {
+  return std::isunordered(a, b) ? Limits<T>::quiet_NaN() : ordered_extreme<true>(a, b);
+}
 
 float median(float a, float b, float c, u32 ieee) {
   if (std::isunordered(a, b) || std::isnan(c)) return least(least(a, b, ieee), c, ieee);
@@ -52,7 +62,9 @@ float median(float a, float b, float c, u32 ieee) {
 }
 
 template <class T>
-T fraction(T value, T below_one) { return std::min(value - std::floor(value), below_one); }
+T fraction(T value, T below_one) {
+  return std::min(value - std::floor(value), below_one);
+}
 
 template <class T>
 T mantissa(T value) {
@@ -60,20 +72,25 @@ T mantissa(T value) {
   return std::frexp(value, &exponent);
 }
 template <class T>
-i32 exponent_of(T value) { return std::isfinite(value) && value != 0 ? std::ilogb(value) + 1 : 0; }
+i32 exponent_of(T value) {
+  return std::isfinite(value) && value != 0 ? std::ilogb(value) + 1 : 0;
+}
 
 /// The transcendental unit has no denormals in f32, and may err by an ulp. A rough result is the
 /// further of the two neighbours of the exact one.
 float approximate(double exact, u32 rough) {
   const auto nearest = static_cast<float>(exact);
   if (rough == 0 || !std::isnormal(nearest) || nearest == exact) return flushed(nearest);
-  return flushed(std::nextafter(nearest, nearest < exact ? Limits<float>::max() : -Limits<float>::max()));
+  return flushed(
+      std::nextafter(nearest, nearest < exact ? Limits<float>::max() : -Limits<float>::max()));
 }
 
 /// Of a double it promises 23 bits.
 double approximate_wide(double exact, u32 rough) {
   constexpr u64 unpromised = (u64{1} << 29) - 1;
-  return rough != 0 && std::isnormal(exact) ? std::bit_cast<double>(std::bit_cast<u64>(exact) & ~unpromised) : exact;
+  return rough != 0 && std::isnormal(exact)
+             ? std::bit_cast<double>(std::bit_cast<u64>(exact) & ~unpromised)
+             : exact;
 }
 
 /// Of an angle in turns. It is exact at every quarter.
@@ -95,7 +112,9 @@ struct Division {
 
   /// The operand `own`, and whether the quotient must be scaled back.
   static std::pair<T, bool> scale(T own, T divisor, T numerator) {
-    const auto by = [&](int exponent, bool applies = true) { return applies ? std::ldexp(own, exponent) : own; };
+    const auto by = [&](int exponent, bool applies = true) {
+      return applies ? std::ldexp(own, exponent) : own;
+    };
     const auto is_denormal = [](long double value) { return std::fabs(value) < Limits<T>::min(); };
     if (numerator == 0 || divisor == 0) return {Limits<T>::quiet_NaN(), false};
     if (biased_exponent(numerator) - biased_exponent(divisor) >= (sizeof(T) == 8 ? 768 : 96))
@@ -111,13 +130,16 @@ struct Division {
   /// It rounds once, also to a denormal.
   static T finish(T a, T b, T quotient, u32 scales) {
     if (scales == 0) return std::fma(a, b, quotient);
-    return static_cast<T>((static_cast<__float128>(a) * b + quotient) * std::ldexp(1.0, std::fabs(quotient) >= 1 ? step : -step));
+    return static_cast<T>((static_cast<__float128>(a) * b + quotient) *
+                          std::ldexp(1.0, std::fabs(quotient) >= 1 ? step : -step));
   }
 
   static T fix(T quotient, T divisor, T numerator) {
     const T sign = std::signbit(divisor) != std::signbit(numerator) ? -1 : 1;
-    if (!std::isfinite(divisor) || !std::isfinite(numerator) || divisor == 0 || numerator == 0) return numerator / divisor;
-    if (biased_exponent(numerator) - biased_exponent(divisor) < (sizeof(T) == 8 ? -1075 : -150)) return sign * 0;
+    if (!std::isfinite(divisor) || !std::isfinite(numerator) || divisor == 0 || numerator == 0)
+      return numerator / divisor;
+    if (biased_exponent(numerator) - biased_exponent(divisor) < (sizeof(T) == 8 ? -1075 : -150))
+      return sign * 0;
     return std::copysign(std::isfinite(quotient) ? quotient : Limits<T>::infinity(), sign);
   }
 };
@@ -132,14 +154,15 @@ double dot_bfloats(u32 a, u32 b, double sum) {
   return sum + double{low_bfloat(a)} * low_bfloat(b) + double{high_bfloat(a)} * high_bfloat(b);
 }
 
-/// Adds the f16 and the f32 form of `name`, or its f64 form. A float has bits enough that rounding a
-/// sum or a product once more, to f16, does no harm.
+/// Adds the f16 and the f32 form of `name`, or its f64 form. A float has bits enough that rounding
+/// a sum or a product once more, to f16, does no harm.
 template <class T>
 struct Forms {
   VectorOps& ops;
 
   template <class Function>
-  void operator()(const std::string& name, std::array<StringRef, 3> signatures, Function function) const {
+  void operator()(const std::string& name, std::array<StringRef, 3> signatures,
+                  Function function) const {
     if constexpr (sizeof(T) == 8) {
       ops.add(name + "_f64", signatures[2], function);
     } else {

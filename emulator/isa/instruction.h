@@ -2,7 +2,6 @@
 
 #include "emulator/isa/wave.h"
 
-
 #include <functional>
 #include <string>
 
@@ -14,7 +13,9 @@ struct Gpu {
   unsigned generation = 9;
   unsigned wave_size = 64;
 
-  [[nodiscard]] Operand mask_register(unsigned first) const { return scalar_operand(first, wave_size / 32); }
+  [[nodiscard]] Operand mask_register(unsigned first) const {
+    return scalar_operand(first, wave_size / 32);
+  }
 };
 
 using Action = std::function<void(Wave&)>;
@@ -23,7 +24,7 @@ struct Instruction {
   Action run;
   llvm::SmallVector<Span, 6> registers;  ///< All that it names, but for a load's destination.
   const Instruction* branch = nullptr;
-  u32 place = 0;  ///< Its offset in the code object.
+  u32 place = 0;            ///< Its offset in the code object.
   std::uint16_t vgprs = 0;  ///< How many of each kind it needs the wave to have.
   std::uint16_t agprs = 0;
   bool writes_global = false;

@@ -1,7 +1,5 @@
 #include "emulator/isa/vector_ops.h"
 
-
-
 namespace wavejit::emulator::isa {
 namespace {
 
@@ -12,7 +10,9 @@ i64 i24(u32 bits) { return static_cast<i32>(bits << 8) >> 8; }
 i64 u24(u32 bits) { return bits & 0xffffff; }
 
 template <class T>
-T median(T a, T b, T c) { return std::max(std::min(a, b), std::min(std::max(a, b), c)); }
+T median(T a, T b, T c) {
+  return std::max(std::min(a, b), std::min(std::max(a, b), c));
+}
 
 template <unsigned Width>
 i64 dot(u32 a, bool a_is_signed, u32 b, bool b_is_signed) {
@@ -21,7 +21,8 @@ i64 dot(u32 a, bool a_is_signed, u32 b, bool b_is_signed) {
     return is_signed ? i64{static_cast<i32>(top) >> (32 - Width)} : i64{top >> (32 - Width)};
   };
   i64 sum = 0;
-  for (unsigned at = 0; at < 32; at += Width) sum += element(a, at, a_is_signed) * element(b, at, b_is_signed);
+  for (unsigned at = 0; at < 32; at += Width)
+    sum += element(a, at, a_is_signed) * element(b, at, b_is_signed);
   return sum;
 }
 
@@ -40,7 +41,8 @@ u32 by_truth_table(u32 a, u32 b, u32 c, u32 table) {
 
 /// One loop for the 32-bit and the 16-bit form.
 template <class Function>
-void add_both(VectorOps& ops, StringRef wide, StringRef wide_types, StringRef narrow, StringRef narrow_types, Function function) {
+void add_both(VectorOps& ops, StringRef wide, StringRef wide_types, StringRef narrow,
+              StringRef narrow_types, Function function) {
   ops.add(wide, wide_types, function);
   ops.add(narrow, narrow_types, function);
 }

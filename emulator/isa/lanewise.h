@@ -3,7 +3,6 @@
 
 #include "emulator/isa/wave.h"
 
-
 #include <bit>
 #include <type_traits>
 #include <utility>
@@ -14,7 +13,8 @@ namespace wavejit::emulator::isa {
 using Loop = void (*)(u32* result, const u32* const* sources, unsigned lanes);
 
 inline bool has_wide_vectors() {
-  static const bool has = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2");
+  static const bool has = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+                          __builtin_cpu_supports("bmi2");
   return has;
 }
 
@@ -44,7 +44,8 @@ void write_lane(u32* result, unsigned lane, T value) {
 template <class Function, class... Parameters>
 struct Lanewise {
   template <std::size_t... Index>
-  static void run(u32* __restrict result, const u32* const* sources, unsigned lanes, std::index_sequence<Index...>) {
+  static void run(u32* __restrict result, const u32* const* sources, unsigned lanes,
+                  std::index_sequence<Index...>) {
     const std::array own{sources[Index]...};
     for (unsigned lane = 0; lane < (lanes & ~31U); ++lane)
       write_lane(result, lane, Function()(read_lane<Parameters>(own[Index], lane)...));
@@ -52,7 +53,8 @@ struct Lanewise {
   [[gnu::cold]] static void plain(u32* result, const u32* const* sources, unsigned lanes) {
     run(result, sources, lanes, std::index_sequence_for<Parameters...>());
   }
-  [[WAVEJIT_WIDE_VECTORS]] static void wide(u32* __restrict result, const u32* const* sources, unsigned lanes) {
+  [[WAVEJIT_WIDE_VECTORS]] static void wide(u32* __restrict result, const u32* const* sources,
+                                            unsigned lanes) {
     run(result, sources, lanes, std::index_sequence_for<Parameters...>());
   }
 };

@@ -1,8 +1,7 @@
 // MFMA and WMMA. The mnemonic gives the shape and the formats.
-#include "emulator/ops/matrix.h"
 #include "emulator/isa/instruction.h"
-#include "support/text.h"
 #include "emulator/isa/vector_ops.h"
+#include "emulator/ops/matrix.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringSwitch.h>
@@ -13,29 +12,41 @@ namespace wavejit::emulator::isa {
 namespace {
 
 Format format_named(StringRef name, const Gpu& gpu) {
-  const bool fnuz = gpu.processor == "gfx942";
+  const bool fnuz = is_among(gpu.processor, "gfx942 gfx9-4-generic");
   const auto format = llvm::StringSwitch<std::optional<Format>>(name)
-      .Case("f16", Format::f16).Case("bf16", Format::bf16).Case("f32", Format::f32).Case("xf32", Format::xf32)
-      .Case("f64", Format::f64).Case("i8", Format::i8).Case("iu8", Format::u8).Case("iu4", Format::u4)
-      .Case("fp8", fnuz ? Format::fp8_fnuz : Format::fp8).Case("bf8", fnuz ? Format::bf8_fnuz : Format::bf8)
-      .Case("f8f6f4", Format::fp8).Default(std::nullopt);
+                          .Case("f16", Format::f16)
+                          .Case("bf16", Format::bf16)
+                          .Case("f32", Format::f32)
+                          .Case("xf32", Format::xf32)
+                          .Case("f64", Format::f64)
+                          .Case("i8", Format::i8)
+                          .Case("iu8", Format::u8)
+                          .Case("iu4", Format::u4)
+                          .Case("fp8", fnuz ? Format::fp8_fnuz : Format::fp8)
+                          .Case("bf8", fnuz ? Format::bf8_fnuz : Format::bf8)
+                          .Case("f8f6f4", Format::fp8)
+                          .Default(std::nullopt);
   if (!format) throw Unsupported("this format");
   return *format;
 }
 
-float widen(u32 bits, Format format) { return format == Format::f16 ? widen_half(bits) : std::bit_cast<float>(bits << 16); }
+float widen(u32 bits, Format format) {
+  return format == Format::f16 ? widen_half(bits) : std::bit_cast<float>(bits << 16);
+}
 
 class Product {
 public:
-  explicit Product(const Binding& binding) : statement_(&binding.statement), result_(statement_->operand(0)) {
+  explicit Product(const Binding& binding)
+      : statement_(&binding.statement), result_(statement_->operand(0)) {
     // As in `v_mfma_f32_32x32x4_2b_f16`, which gfx90a spells `v_mfma_f32_32x32x4f16`.
     StringRef name = statement_->mnemonic;
     const bool is_wmma = name.consume_front("v_wmma_");
     name.consume_front("v_mfma_");
     site_.scaled = name.consume_front("scale_");
     auto [result_type, rest] = name.split('_');
-    if (rest.consumeInteger(10, site_.size) || !rest.consume_front("x") || rest.consumeInteger(10, site_.size) ||
-        !rest.consume_front("x") || rest.consumeInteger(10, site_.depth))
+    if (rest.consumeInteger(10, site_.size) || !rest.consume_front("x") ||
+        rest.consumeInteger(10, site_.size) || !rest.consume_front("x") ||
+        rest.consumeInteger(10, site_.depth))
       throw Unsupported("this shape");
     rest.consume_back("_1k");
     llvm::SmallVector<StringRef> formats;
@@ -45,7 +56,10 @@ public:
     site_.b = format_named(formats.back(), binding.gpu);
     if (result_type.ends_with("f16")) narrow_result_ = site_.a;
     sources_ = {statement_->operand(1), statement_->operand(2),
-                statement_->operand(3).as(site_.a == Format::f64 ? 'd' : !narrow_result_ ? 'f' : site_.a == Format::f16 ? 'h' : 'b')};
+                statement_->operand(3).as(site_.a == Format::f64   ? 'd'
+                                          : !narrow_result_        ? 'f'
+                                          : site_.a == Format::f16 ? 'h'
+                                                                   : 'b')};
     if (is_wmma)
       read_wmma(binding.gpu);
     else
@@ -56,7 +70,7 @@ public:
     // An MFMA takes no notice of EXEC.
     if (site_.layout != MatrixLayout::cdna && wave.exec() != wave.all_lanes()) {
       if (wave.exec() == 0) return;
-      wave.fail(FindingKind::partial_wave, formatted("a matrix instruction needs all {} lanes of a wave, and only {} reached it", wave.lanes, std::popcount(wave.exec())));
+      wave.require_all_lanes("matrix instruction");
     }
     std::array<MatrixOperands, row> operands;
     std::array<MatrixOperands*, row> lanes{};
@@ -96,7 +110,7 @@ private:
     }
     site_.broadcast_block = statement_->take_number("abid");
     site_.negate = statement_->take_list("neg").value_or(0);
-    site_.flushes_subnormals = gpu.processor == "gfx90a" && bits_of(site_.a) == 16;
+    if (gpu.processor == "gfx90a" && bits_of(site_.a) == 16) site_.flushed = site_.a;
     elements_ = result_.count;
     site_.blocks = elements_ * row / (site_.size * site_.size) / (site_.a == Format::f64 ? 2 : 1);
     site_.per_lane = site_.size * site_.depth * site_.blocks / row;
@@ -131,7 +145,8 @@ private:
     sources_[2].abs = (high & 4) != 0;
   }
 
-  void gather(const Wave& wave, unsigned which, Format format, std::array<MatrixOperands, row>& operands,
+  void gather(const Wave& wave, unsigned which, Format format,
+              std::array<MatrixOperands, row>& operands,
               std::array<std::byte, 64> MatrixOperands::* field) const {
     const Operand& source = sources_[which];
     for (unsigned word = 0; word < std::max<unsigned>(source.count, 1); ++word) {
@@ -148,13 +163,18 @@ private:
     }
   }
 
-  [[nodiscard]] unsigned shift_of(unsigned element) const { return per_register_ == 2 ? element % 2 * 16 : result_shift_; }
+  [[nodiscard]] unsigned shift_of(unsigned element) const {
+    return per_register_ == 2 ? element % 2 * 16 : result_shift_;
+  }
 
   [[nodiscard]] u32 accumulator(const Wave& wave, unsigned lane, unsigned element) const {
     const Operand& source = sources_[2];
-    u32 bits = source.is_register() ? wave.read_word(source, lane, element / per_register_)
-                                    : source.bits >> (site_.a == Format::f64 ? element % 2 * 32 : 0);
-    if (narrow_result_) bits = std::bit_cast<u32>(widen(source.is_register() ? bits >> shift_of(element) : bits, *narrow_result_));
+    u32 bits = source.is_register()
+                   ? wave.read_word(source, lane, element / per_register_)
+                   : source.bits >> (site_.a == Format::f64 ? element % 2 * 32 : 0);
+    if (narrow_result_)
+      bits = std::bit_cast<u32>(
+          widen(source.is_register() ? bits >> shift_of(element) : bits, *narrow_result_));
     return (source.abs ? bits & INT32_MAX : bits) ^ (source.neg ? 0x80000000 : 0);
   }
 
@@ -164,7 +184,8 @@ private:
       word = bits;
       return;
     }
-    const u32 half = (narrow_result_ == Format::f16 ? narrow_to_half : narrow_to_bfloat)(std::bit_cast<float>(bits));
+    const u32 half = (narrow_result_ == Format::f16 ? narrow_to_half
+                                                    : narrow_to_bfloat)(std::bit_cast<float>(bits));
     word = (word & ~(0xffffU << shift_of(element))) | half << shift_of(element);
   }
 

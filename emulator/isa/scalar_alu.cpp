@@ -1,10 +1,9 @@
-#include "emulator/ops/scalar_ops.h"
 #include "emulator/isa/instruction.h"
+#include "emulator/ops/scalar_ops.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringMap.h>
 #include <llvm/Support/MathExtras.h>
-
 
 namespace wavejit::emulator::isa {
 namespace {
@@ -35,11 +34,14 @@ u64 extract_field(u64 bits, u64 control) {
   const auto moved = static_cast<T>(bits) >> control % (8 * sizeof(T));
   const unsigned width = control >> 16 & 0x7f;
   if (width == 0 || width >= 8 * sizeof(T)) return width == 0 ? 0 : moved;
-  return std::is_signed_v<T> ? llvm::SignExtend64(moved, width) : moved & llvm::maskTrailingOnes<u64>(width);
+  return std::is_signed_v<T> ? llvm::SignExtend64(moved, width)
+                             : moved & llvm::maskTrailingOnes<u64>(width);
 }
 
 template <class T>
-u64 leading_zeros(u64 bits) { return static_cast<T>(bits) == 0 ? ~u64{0} : std::countl_zero(static_cast<T>(bits)); }
+u64 leading_zeros(u64 bits) {
+  return static_cast<T>(bits) == 0 ? ~u64{0} : std::countl_zero(static_cast<T>(bits));
+}
 
 u64 shared(std::string_view name, u64 a) { return find_scalar_op(name)(a, 0, 0); }
 
@@ -219,7 +221,9 @@ Action bind_scalar_alu(const Binding& binding) {
   std::array<char, 2> types{};
   for (const auto [index, own] : llvm::enumerate(signature.drop_front(2))) {
     types.at(index) = own;
-    sources.at(index) = next < statement.operands.size() ? statement.operands[next++].as(own) : on_exec ? exec : destination;
+    sources.at(index) = next < statement.operands.size() ? statement.operands[next++].as(own)
+                        : on_exec                        ? exec
+                                                         : destination;
   }
   return [=, compute = found->second.compute](Wave& wave) {
     bool scc = wave.scc();

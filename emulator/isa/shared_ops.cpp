@@ -1,7 +1,5 @@
-#include "emulator/ops/scalar_ops.h"
 #include "emulator/isa/vector_ops.h"
-
-
+#include "emulator/ops/scalar_ops.h"
 
 namespace wavejit::emulator::isa {
 namespace {
@@ -48,12 +46,14 @@ constexpr auto shared = std::to_array<Shared>({
 });
 // clang-format on
 
-void run(const Shared& op, ScalarOp compute, u32* result, const u32* const* sources, unsigned lanes) {
+void run(const Shared& op, ScalarOp compute, u32* result, const u32* const* sources,
+         unsigned lanes) {
   const StringRef types = op.signature.drop_front(2);
   for (unsigned lane = 0; lane < lanes; ++lane) {
     std::array<u64, 3> in{};
     for (unsigned i = 0; i < types.size(); ++i)
-      in[i] = types[i] == 'U' || types[i] == 'd' ? read_lane<u64>(sources[i], lane) : sources[i][lane];
+      in[i] =
+          types[i] == 'U' || types[i] == 'd' ? read_lane<u64>(sources[i], lane) : sources[i][lane];
     write_lane(result, lane, compute(in[0], in[1], in[2]));
   }
 }

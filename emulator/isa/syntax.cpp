@@ -16,7 +16,8 @@ using Kind = Operand::Kind;
 StringRef take_word(StringRef& text) {
   text = text.ltrim(" ,\t");
   std::size_t end = 0;
-  for (int depth = 0; end < text.size() && (depth > 0 || (text[end] != ' ' && text[end] != ',')); ++end)
+  for (int depth = 0; end < text.size() && (depth > 0 || (text[end] != ' ' && text[end] != ','));
+       ++end)
     depth += (text[end] == '[' || text[end] == '(') - (text[end] == ']' || text[end] == ')');
   const StringRef word = text.take_front(end);
   text = text.drop_front(end);
@@ -24,7 +25,8 @@ StringRef take_word(StringRef& text) {
 }
 
 bool unwrap(StringRef& word, StringRef open, StringRef close) {
-  if (word.size() < open.size() + close.size() || !word.starts_with(open) || !word.ends_with(close)) return false;
+  if (word.size() < open.size() + close.size() || !word.starts_with(open) || !word.ends_with(close))
+    return false;
   word = word.drop_front(open.size()).drop_back(close.size());
   return true;
 }
@@ -35,7 +37,9 @@ bool read_range(StringRef word, unsigned base, unsigned end, Operand& operand) {
   const auto [from, to] = word.split(':');
   unsigned first = 0;
   unsigned last = 0;
-  if (from.getAsInteger(10, first) || (to.empty() ? from : to).getAsInteger(10, last) || base + last >= end) return false;
+  if (from.getAsInteger(10, first) || (to.empty() ? from : to).getAsInteger(10, last) ||
+      base + last >= end)
+    return false;
   operand.first = base + first;
   operand.count = last - first + 1;
   return true;
@@ -46,17 +50,24 @@ bool read_register(StringRef word, Operand& operand) {
   if (word.consume_back(".h")) operand.half = Operand::Half::high;
   operand.kind = Kind::vector;
   if (word.starts_with("v") && read_range(word.drop_front(), 0, first_agpr, operand)) return true;
-  if (word.starts_with("a") && read_range(word.drop_front(), first_agpr, vector_registers, operand)) return true;
+  if (word.starts_with("a") && read_range(word.drop_front(), first_agpr, vector_registers, operand))
+    return true;
   operand.kind = Kind::scalar;
   if (word.starts_with("s") && read_range(word.drop_front(), 0, scalar::ttmp, operand)) return true;
   if (word.consume_front("ttmp")) return read_range(word, scalar::ttmp, scalar::m0, operand);
   const bool is_high = word.consume_back("_hi");
-  operand.count = is_high || word.consume_back("_lo") || word == "m0" || word.ends_with("scc") ? 1 : 2;
+  operand.count =
+      is_high || word.consume_back("_lo") || word == "m0" || word.ends_with("scc") ? 1 : 2;
   word.consume_front("src_");
   const unsigned first = llvm::StringSwitch<unsigned>(word)
-      .Case("vcc", scalar::vcc).Case("exec", scalar::exec).Case("m0", scalar::m0).Case("scc", scalar::scc)
-      .Case("shared_base", scalar::shared_base).Case("private_base", scalar::private_base)
-      .Case("flat_scratch", scalar::flat_scratch).Default(0);
+                             .Case("vcc", scalar::vcc)
+                             .Case("exec", scalar::exec)
+                             .Case("m0", scalar::m0)
+                             .Case("scc", scalar::scc)
+                             .Case("shared_base", scalar::shared_base)
+                             .Case("private_base", scalar::private_base)
+                             .Case("flat_scratch", scalar::flat_scratch)
+                             .Default(0);
   operand.first = first + is_high;
   return first != 0;
 }
@@ -78,10 +89,13 @@ bool read_constant(StringRef word, Operand& operand) {
 
 std::optional<Operand> read_operand(StringRef word) {
   Operand operand;
-  operand.neg = unwrap(word, "neg(", ")") || (word.size() > 1 && !llvm::isDigit(word[1]) && word.consume_front("-"));
+  operand.neg = unwrap(word, "neg(", ")") ||
+                (word.size() > 1 && !llvm::isDigit(word[1]) && word.consume_front("-"));
   operand.abs = unwrap(word, "|", "|");
   operand.sext = unwrap(word, "sext(", ")");
-  if (word == "off" || word == "null" || read_constant(word, operand) || read_register(word, operand)) return operand;
+  if (word == "off" || word == "null" || read_constant(word, operand) ||
+      read_register(word, operand))
+    return operand;
   return std::nullopt;
 }
 
@@ -108,7 +122,8 @@ Operand Operand::as(char type) const {
 }
 
 Statement::Statement(StringRef text) : mnemonic(take_word(text)) {
-  for (const StringRef encoding : {"_dpp", "_sdwa", "_e32", "_e64"}) mnemonic.consume_back(encoding);
+  for (const StringRef encoding : {"_dpp", "_sdwa", "_e32", "_e64"})
+    mnemonic.consume_back(encoding);
   for (StringRef word = take_word(text); !word.empty(); word = take_word(text)) {
     if (const std::optional<Operand> operand = read_operand(word)) {
       operands.push_back(*operand);
@@ -145,7 +160,8 @@ std::optional<u32> Statement::take_list(StringRef name, unsigned width) {
   if (!value) return std::nullopt;
   u32 bits = 0;
   for (unsigned shift = 0; const char letter : *value)
-    if (llvm::isDigit(letter)) bits |= static_cast<u32>(letter - '0') << std::exchange(shift, shift + width);
+    if (llvm::isDigit(letter))
+      bits |= static_cast<u32>(letter - '0') << std::exchange(shift, shift + width);
   return bits;
 }
 

@@ -2,7 +2,6 @@
 // of an AMDGPU `MCInst`, and its text names them all.
 #pragma once
 
-
 #include <llvm/ADT/SmallVector.h>
 #include <llvm/ADT/StringRef.h>
 
@@ -56,7 +55,9 @@ struct Operand {
 };
 
 inline Operand scalar_operand(unsigned first, unsigned count = 1) {
-  return {.kind = Operand::Kind::scalar, .first = static_cast<std::uint16_t>(first), .count = static_cast<std::uint16_t>(count)};
+  return {.kind = Operand::Kind::scalar,
+          .first = static_cast<std::uint16_t>(first),
+          .count = static_cast<std::uint16_t>(count)};
 }
 inline Operand constant_operand(u64 bits) { return {.kind = Operand::Kind::integer, .bits = bits}; }
 

@@ -15,7 +15,9 @@ constexpr unsigned most_sources = 4;
 const VectorOps& vector_ops() {
   static const VectorOps& ops = *[] {
     auto* all = new VectorOps;  // never freed: kernels may outlive `main`
-    for (const auto add : {add_integer_ops, add_float_ops, add_conversions, add_comparisons, add_shared_ops}) add(*all);
+    for (const auto add :
+         {add_integer_ops, add_float_ops, add_conversions, add_comparisons, add_shared_ops})
+      add(*all);
     return all;
   }();
   return ops;
@@ -41,9 +43,11 @@ void compute(const Step& step, const Wave& wave, Outcome& outcome) {
   std::array<Rows, most_sources> spare;
   std::array<const u32*, most_sources> sources;
   outcome.lanes = wave.exec();
-  for (unsigned i = 0; i < step.sources.size(); ++i) sources[i] = fetch(step.sources[i], wave, spare[i], outcome.lanes);
+  for (unsigned i = 0; i < step.sources.size(); ++i)
+    sources[i] = fetch(step.sources[i], wave, spare[i], outcome.lanes);
   const unsigned rounding = wave.mode >> (step.destination.type == 'f' ? 0 : 2) & 3;
-  if (rounding != 0) std::fesetround(std::array{FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO}[rounding]);
+  if (rounding != 0)
+    std::fesetround(std::array{FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO}[rounding]);
   step.result(outcome.result.data(), sources.data(), wave.lanes);
   if (step.flag != nullptr) step.flag(outcome.flag.data(), sources.data(), wave.lanes);
   if (rounding != 0) std::fesetround(FE_TONEAREST);
@@ -73,12 +77,13 @@ public:
     is_packed_ = name.consume_front("v_pk_");
     // The scalar unit has float instructions too.
     const bool is_scalar = name.contains("_f32") || name.contains("_f16");
-    if (!is_packed_ && !name.consume_front("v_dual_") && !name.consume_front("v_s_") && !name.consume_front("v_") &&
-        !(is_scalar && name.consume_front("s_")))
+    if (!is_packed_ && !name.consume_front("v_dual_") && !name.consume_front("v_s_") &&
+        !name.consume_front("v_") && !(is_scalar && name.consume_front("s_")))
       return;
     name_ = name;
     for (const StringRef part : {"_nc_", "_num_"})
-      if (const auto at = name_.find(part); at != std::string::npos) name_.erase(at, part.size() - 1);
+      if (const auto at = name_.find(part); at != std::string::npos)
+        name_.erase(at, part.size() - 1);
     sets_exec_ = name_.starts_with("cmpx_");
     if (sets_exec_) name_.erase(3, 1);
     op_ = vector_ops().find(name_ == "cvt_hi_f32_f16" ? "cvt_f32_f16" : name_);
@@ -109,7 +114,8 @@ public:
     if (op_->flag != nullptr) step.flag_destination.operand = statement_.operand(next_++);
     for (const char type : op_->signature.drop_front(2)) {
       const unsigned index = step.sources.size();
-      step.sources.push_back(source(is_mixed && (high_ >> index & 1) != 0 ? 'h' : type, index, step.destination.operand));
+      step.sources.push_back(source(is_mixed && (high_ >> index & 1) != 0 ? 'h' : type, index,
+                                    step.destination.operand));
     }
     if (next_ != statement_.operands.size()) throw Unsupported("these operands");
     if (auto pattern = take_lane_pattern(statement_, gpu_.wave_size)) {
@@ -136,7 +142,10 @@ private:
     if (StringRef("LETNR").contains(type)) return source;
     const bool is_named = next_ < statement_.operands.size();
     const Operand missing = type == 'm' ? gpu_.mask_register(scalar::vcc) : destination;
-    source.operand = (is_named ? statement_.operands[next_++] : missing).as(type == 'k' ? 'h' : type == 'c' ? 'd' : type);
+    source.operand = (is_named ? statement_.operands[next_++] : missing)
+                         .as(type == 'k'   ? 'h'
+                             : type == 'c' ? 'd'
+                                           : type);
     if (type != 'm') ++data_sources_;
     if (is_packed_) return source;
 
@@ -146,7 +155,8 @@ private:
     else if (is_narrow(type) && (picks_high || source.operand.half == Operand::Half::high))
       source.field = {16, 16};
     if (type == 'H' || type == 'B' || type == 'W') {
-      source.pair_shifts = {static_cast<std::uint8_t>(picks_high ? 16 : 0), static_cast<std::uint8_t>(high_ >> index & 1 ? 16 : 0)};
+      source.pair_shifts = {static_cast<std::uint8_t>(picks_high ? 16 : 0),
+                            static_cast<std::uint8_t>(high_ >> index & 1 ? 16 : 0)};
       source.pair_signs = (negate_low_ >> index & 1) << 15 | (negate_high_ >> index & 1) << 31;
     } else if (is_float(type)) {
       source.operand.neg |= (negate_low_ >> index & 1) != 0;
@@ -160,24 +170,34 @@ private:
     if (const auto field = take_field(statement_, "dst_sel")) {
       const StringRef rest = statement_.take("dst_unused").value_or("");
       destination.field = *field;
-      destination.rest = rest == "UNUSED_PRESERVE" ? Destination::Rest::keep : rest == "UNUSED_SEXT" ? Destination::Rest::sign : Destination::Rest::zero;
+      destination.rest = rest == "UNUSED_PRESERVE" ? Destination::Rest::keep
+                         : rest == "UNUSED_SEXT"   ? Destination::Rest::sign
+                                                   : Destination::Rest::zero;
       return;
     }
     if (!is_narrow(destination.type) || is_packed_) return;
-    const bool is_high = name_ == "fma_mixhi_f16" || destination.operand.half == Operand::Half::high ||
+    const bool is_high = name_ == "fma_mixhi_f16" ||
+                         destination.operand.half == Operand::Half::high ||
                          (low_ >> data_sources_ & 1) != 0;
     // On gfx9, the instructions that cannot choose a half clear the upper one.
-    const bool clears = gpu_.generation < 10 && (StringRef(name_).contains("legacy") || (data_sources_ < 3 && !is_among(name_, "add_i16 sub_i16")));
+    const bool clears =
+        gpu_.generation < 10 && (StringRef(name_).contains("legacy") ||
+                                 (data_sources_ < 3 && !is_among(name_, "add_i16 sub_i16")));
     destination.field = {static_cast<std::uint8_t>(is_high ? 16 : 0), 16};
     destination.rest = clears ? Destination::Rest::zero : Destination::Rest::keep;
   }
 
   void modify_result(Step& step) {
     Destination& destination = step.destination;
-    destination.factor = static_cast<float>(statement_.take_number("mul", 1)) / static_cast<float>(statement_.take_number("div", 1));
-    if (destination.factor != 1 && !is_float(destination.type)) throw Unsupported("an output modifier");
-    // A comparison only signals with it. ROCm's `__ockl_fdot2` sets it, and means a plain dot product.
-    if (!statement_.take("clamp") || destination.type == 'm' || (name_.starts_with("dot") && is_float(destination.type))) return;
+    destination.factor = static_cast<float>(statement_.take_number("mul", 1)) /
+                         static_cast<float>(statement_.take_number("div", 1));
+    if (destination.factor != 1 && !is_float(destination.type))
+      throw Unsupported("an output modifier");
+    // A comparison only signals with it. ROCm's `__ockl_fdot2` sets it, and means a plain dot
+    // product.
+    if (!statement_.take("clamp") || destination.type == 'm' ||
+        (name_.starts_with("dot") && is_float(destination.type)))
+      return;
     destination.clamps = is_float(destination.type);
     if (!destination.clamps) step.result = op_->clamped;
     if (step.result == nullptr) throw Unsupported("'clamp'");
@@ -231,7 +251,9 @@ Action bind_packed_move(Statement& statement) {
     source.first += picks >> word & 1;
     destination.first += word;
     source.count = destination.count = 1;
-    steps[word] = {.result = vector_ops().find("mov_b32")->result, .sources = {Source{source}}, .destination = {destination}};
+    steps[word] = {.result = vector_ops().find("mov_b32")->result,
+                   .sources = {Source{source}},
+                   .destination = {destination}};
   }
   return together(steps[0], steps[1]);
 }

@@ -1,9 +1,8 @@
 #include "emulator/isa/vector_operands.h"
 
+#include "emulator/isa/vector_ops.h"
 #include "emulator/ops/lane_ops.h"
 #include "emulator/ops/minifloat.h"
-#include "emulator/isa/vector_ops.h"
-
 
 #include <cmath>
 #include <cstring>
@@ -16,9 +15,13 @@ void change_each(u32* to, const u32* from, unsigned lanes, const Change& change)
   for (unsigned lane = 0; lane < (lanes & ~31U); ++lane) to[lane] = change(from[lane], lane);
 }
 
-u32 bit_of(u64 mask, unsigned lane) { return static_cast<u32>(lane < 32 ? mask : mask >> 32) >> lane % 32 & 1; }
+u32 bit_of(u64 mask, unsigned lane) {
+  return static_cast<u32>(lane < 32 ? mask : mask >> 32) >> lane % 32 & 1;
+}
 
-u32 sign_extended(u32 bits, unsigned width) { return static_cast<i32>(bits << (32 - width)) >> (32 - width); }
+u32 sign_extended(u32 bits, unsigned width) {
+  return static_cast<i32>(bits << (32 - width)) >> (32 - width);
+}
 
 /// The bits of the exponent, in the word that has them. 0 if the type's denormals stay.
 u32 flushed_exponent(char type, u32 modes, bool is_output) {
@@ -32,14 +35,17 @@ void flush(u32* values, char type, u32 exponent, unsigned lanes) {
   u32* top = type == 'd' ? values + row : values;
   const u32 sign = type == 'h' ? 0x8000 : 0x80000000;
   if (type == 'd')
-    change_each(values, values, lanes, [=](u32 low, unsigned lane) { return top[lane] & exponent ? low : 0; });
-  change_each(top, top, lanes, [=](u32 bits, unsigned) { return bits & exponent ? bits : bits & sign; });
+    change_each(values, values, lanes,
+                [=](u32 low, unsigned lane) { return top[lane] & exponent ? low : 0; });
+  change_each(top, top, lanes,
+              [=](u32 bits, unsigned) { return bits & exponent ? bits : bits & sign; });
 }
 
 /// With the index that `s_set_gpr_idx_on` has set.
 u32* registers_of(const Operand& operand, unsigned index_bit, const Wave& wave) {
   const u32 m0 = wave.scalars[scalar::m0];
-  if ((wave.mode & mode::indexes_registers) == 0 || (m0 >> index_bit & 1) == 0) return wave.vector(operand.first);
+  if ((wave.mode & mode::indexes_registers) == 0 || (m0 >> index_bit & 1) == 0)
+    return wave.vector(operand.first);
   const unsigned number = operand.first + (m0 & 0xff);
   return wave.vector(number < first_agpr ? number : 0);
 }
@@ -54,9 +60,11 @@ const u32* gather(const Source& source, const Wave& wave, u32* spare, u64& writi
     if (source.type == 'L')
       change_each(spare, spare, wave.lanes, [](u32, unsigned lane) { return lane; });
     else if (source.type == 'm')
-      change_each(spare, spare, wave.lanes, [=](u32, unsigned lane) { return bit_of(value, lane); });
+      change_each(spare, spare, wave.lanes,
+                  [=](u32, unsigned lane) { return bit_of(value, lane); });
     else
-      for (unsigned word = 0; word < words; ++word) std::fill_n(spare + word * row, row, value >> 32 * word);
+      for (unsigned word = 0; word < words; ++word)
+        std::fill_n(spare + word * row, row, value >> 32 * word);
     return spare;
   }
   const u32* values = registers_of(operand, source.index_bit, wave);
@@ -67,7 +75,8 @@ const u32* gather(const Source& source, const Wave& wave, u32* spare, u64& writi
   for (unsigned lane = 0; lane < wave.lanes; ++lane) {
     const int from = pattern.sources[lane];
     const bool exists = from != LanePattern::none && (readable >> from & 1) != 0;
-    for (unsigned word = 0; word < words; ++word) spare[word * row + lane] = exists ? values[word * row + from] : 0;
+    for (unsigned word = 0; word < words; ++word)
+      spare[word * row + lane] = exists ? values[word * row + from] : 0;
     if (!exists && !pattern.reads_zero) writing &= ~(u64{1} << lane);
   }
   return spare;
@@ -99,7 +108,9 @@ const u32* fetch_source(const Source& source, const Wave& wave, u32* spare, u64&
     if (values != spare) std::memcpy(spare, values, (is_wide(type) ? 2 : 1) * row * sizeof(u32));
     values = spare;
     u32* top = is_wide(type) ? spare + row : spare;
-    const u32 sign = is_narrow(type) ? 0x8000 : type == 'H' || type == 'B' ? 0x80008000 : 0x80000000;
+    const u32 sign = is_narrow(type)              ? 0x8000
+                     : type == 'H' || type == 'B' ? 0x80008000
+                                                  : 0x80000000;
     const u32 kept = source.operand.abs ? ~sign : ~0U;
     const u32 flipped = source.operand.neg ? sign : 0;
     change_each(top, top, lanes, [=](u32 bits, unsigned) { return (bits & kept) ^ flipped; });
@@ -116,14 +127,16 @@ void scale_and_clamp(const Destination& destination, u32* values, const Wave& wa
   const bool keeps_nans = (wave.mode & mode::clamps_nans) == 0;
   for (unsigned lane = 0; lane < wave.lanes; ++lane) {
     T value = read_lane<T>(values, lane) * destination.factor;
-    if (destination.clamps && !(keeps_nans && std::isnan(value))) value = value > 0 ? std::min<T>(value, 1) : 0;
+    if (destination.clamps && !(keeps_nans && std::isnan(value)))
+      value = value > 0 ? std::min<T>(value, 1) : 0;
     write_lane(values, lane, value);
   }
 }
 
 void narrow(char type, u32* values, const Wave& wave) {
   const auto change = [&](const auto& function) {
-    change_each(values, values, wave.lanes, [&](u32 bits, unsigned) { return function(std::bit_cast<float>(bits)); });
+    change_each(values, values, wave.lanes,
+                [&](u32 bits, unsigned) { return function(std::bit_cast<float>(bits)); });
   };
   const auto rounding = static_cast<Rounding>(wave.mode >> 2 & 3);
   const bool saturates = (wave.mode & mode::saturates_halves) != 0;
@@ -132,7 +145,9 @@ void narrow(char type, u32* values, const Wave& wave) {
   else if (rounding == Rounding::nearest_even && !saturates)
     change([](float value) { return narrow_to_half(value); });
   else
-    change([&](float value) { return encode_minifloat(value, Format::f16, rounding, saturates && std::isfinite(value)); });
+    change([&](float value) {
+      return encode_minifloat(value, Format::f16, rounding, saturates && std::isfinite(value));
+    });
 }
 
 void deliver_result(const Destination& destination, u32* values, u64 writing, Wave& wave) {
@@ -150,8 +165,10 @@ void deliver_result(const Destination& destination, u32* values, u64 writing, Wa
   if (destination.clamps || destination.factor != 1)
     (type == 'd' ? scale_and_clamp<double> : scale_and_clamp<float>)(destination, values, wave);
   if (type == 'h' || type == 'b') narrow(type, values, wave);
-  if (const u32 exponent = flushed_exponent(type, wave.mode, /*is_output=*/true)) flush(values, type, exponent, lanes);
-  if (is_narrow(type)) change_each(values, values, lanes, [](u32 bits, unsigned) { return bits & 0xffff; });
+  if (const u32 exponent = flushed_exponent(type, wave.mode, /*is_output=*/true))
+    flush(values, type, exponent, lanes);
+  if (is_narrow(type))
+    change_each(values, values, lanes, [](u32 bits, unsigned) { return bits & 0xffff; });
   if (!destination.operand.is_vector()) return wave.write(destination.operand, values[0]);
 
   constexpr unsigned destination_index_bit = 15;
@@ -165,26 +182,40 @@ void deliver_result(const Destination& destination, u32* values, u64 writing, Wa
       return (sign_extended(bits, width) << shift & written) | (registers[lane] & kept);
     });
   }
-  for (unsigned word = 0; word < (is_wide(type) ? 2U : 1U); ++word, values += row, registers += row) {
+  for (unsigned word = 0; word < (is_wide(type) ? 2U : 1U);
+       ++word, values += row, registers += row) {
     if (writing == wave.all_lanes())
       std::memcpy(registers, values, row * sizeof(u32));
     else
-      change_each(registers, values, lanes, [=](u32 bits, unsigned lane) { return bit_of(writing, lane) ? bits : registers[lane]; });
+      change_each(registers, values, lanes, [=](u32 bits, unsigned lane) {
+        return bit_of(writing, lane) ? bits : registers[lane];
+      });
   }
 }
 
-[[WAVEJIT_WIDE_VECTORS]] const u32* fetch_wide(const Source& source, const Wave& wave, u32* spare, u64& writing) {
+[[WAVEJIT_WIDE_VECTORS]] const u32* fetch_wide(const Source& source, const Wave& wave, u32* spare,
+                                               u64& writing) {
   return fetch_source(source, wave, spare, writing);
 }
-[[WAVEJIT_WIDE_VECTORS]] void deliver_wide(const Destination& destination, u32* values, u64 writing, Wave& wave) {
+[[WAVEJIT_WIDE_VECTORS]] void deliver_wide(const Destination& destination, u32* values, u64 writing,
+                                           Wave& wave) {
   deliver_result(destination, values, writing, wave);
 }
 
 std::optional<unsigned> take_dpp_control(Statement& statement) {
-  constexpr auto controls = std::to_array<std::pair<StringRef, unsigned>>({
-      {"row_shl", 0x100}, {"row_shr", 0x110}, {"row_ror", 0x120}, {"wave_shl", 0x12f}, {"wave_rol", 0x133},
-      {"wave_shr", 0x137}, {"wave_ror", 0x13b}, {"row_mirror", 0x140}, {"row_half_mirror", 0x141},
-      {"row_share", 0x150}, {"row_newbcast", 0x150}, {"row_xmask", 0x160}});
+  constexpr auto controls =
+      std::to_array<std::pair<StringRef, unsigned>>({{"row_shl", 0x100},
+                                                     {"row_shr", 0x110},
+                                                     {"row_ror", 0x120},
+                                                     {"wave_shl", 0x12f},
+                                                     {"wave_rol", 0x133},
+                                                     {"wave_shr", 0x137},
+                                                     {"wave_ror", 0x13b},
+                                                     {"row_mirror", 0x140},
+                                                     {"row_half_mirror", 0x141},
+                                                     {"row_share", 0x150},
+                                                     {"row_newbcast", 0x150},
+                                                     {"row_xmask", 0x160}});
   if (const auto order = statement.take_list("quad_perm", 2)) return order;
   if (const i64 last = statement.take_number("row_bcast")) return last == 15 ? 0x142 : 0x143;
   for (const auto& [name, base] : controls) {
@@ -200,7 +231,8 @@ std::optional<unsigned> take_dpp_control(Statement& statement) {
 std::optional<LanePattern> take_lane_pattern(Statement& statement, unsigned wave_size) {
   LanePattern pattern{};
   if (const auto selectors = statement.take_list("dpp8", 3)) {
-    for (unsigned lane = 0; lane < wave_size; ++lane) pattern.sources[lane] = dpp8_source(*selectors, lane);
+    for (unsigned lane = 0; lane < wave_size; ++lane)
+      pattern.sources[lane] = dpp8_source(*selectors, lane);
     pattern.reads_zero = true;
   } else {
     const i64 rows = statement.take_number("row_mask", -1);

@@ -3,7 +3,6 @@
 
 #include "emulator/isa/instruction.h"
 
-
 #include <array>
 
 namespace wavejit::emulator::isa {
@@ -58,9 +57,15 @@ struct Destination {
   float factor = 1;
 };
 
-constexpr bool is_wide(char type) { return type == 'U' || type == 'I' || type == 'd' || type == 'c'; }
-constexpr bool is_narrow(char type) { return type == 'w' || type == 's' || type == 'h' || type == 'b' || type == 'k'; }
-constexpr bool is_float(char type) { return type == 'f' || type == 'd' || type == 'h' || type == 'b'; }
+constexpr bool is_wide(char type) {
+  return type == 'U' || type == 'I' || type == 'd' || type == 'c';
+}
+constexpr bool is_narrow(char type) {
+  return type == 'w' || type == 's' || type == 'h' || type == 'b' || type == 'k';
+}
+constexpr bool is_float(char type) {
+  return type == 'f' || type == 'd' || type == 'h' || type == 'b';
+}
 
 /// Returns the values, which may lie in `spare`. Clears the `lanes` that DPP keeps from writing.
 const u32* fetch(const Source& source, const Wave& wave, Rows& spare, u64& lanes);

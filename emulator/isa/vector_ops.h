@@ -54,7 +54,9 @@ private:
     using Limits = std::numeric_limits<Result>;
     add(names, {.signature = signature,
                 .result = each([](Parameters... in) -> u32 { return Function()(in...); }),
-                .clamped = each([](Parameters... in) -> u32 { return std::clamp<i64>(Function()(in...), Limits::min(), Limits::max()); })});
+                .clamped = each([](Parameters... in) -> u32 {
+                  return std::clamp<i64>(Function()(in...), Limits::min(), Limits::max());
+                })});
   }
 
   llvm::StringMap<VectorOp> ops_;
@@ -76,11 +78,14 @@ inline float widen_half(u32 bits) {
   return std::bit_cast<float>((exponent == 0 ? denormal : normal) | (bits & 0x8000) << 16);
 }
 
-inline u32 narrow_to_half(float value) { return std::bit_cast<std::uint16_t>(static_cast<_Float16>(value)); }
+inline u32 narrow_to_half(float value) {
+  return std::bit_cast<std::uint16_t>(static_cast<_Float16>(value));
+}
 
 inline u32 narrow_to_bfloat(float value) {
   const auto bits = std::bit_cast<u32>(value);
-  return (value != value ? bits | 0x400000 : bits + 0x7fff + (bits >> 16 & 1)) >> 16;  // NOLINT(misc-redundant-expression)
+  return (value != value ? bits | 0x400000 : bits + 0x7fff + (bits >> 16 & 1)) >>
+         16;  // NOLINT(misc-redundant-expression)
 }
 
 /// Rounds so that a second rounding to fewer bits gives what one rounding would.

@@ -1,7 +1,5 @@
 #include "emulator/isa/waits.h"
 
-
-
 #include <algorithm>
 
 namespace wavejit::emulator::isa {
@@ -15,7 +13,8 @@ Span::Span(const Operand& operand) {
 
 void Waits::mark(Span span, u64 lanes, Counter counter, u32 place) {
   const u64 number = last_load_[index(counter)] = issued_[index(counter)];
-  std::fill(loads_.begin() + span.first, loads_.begin() + span.end, Pending{lanes, number, place, counter});
+  std::fill(loads_.begin() + span.first, loads_.begin() + span.end,
+            Pending{lanes, number, place, counter});
 }
 
 void Waits::wait(Counter counter, u64 left) {

@@ -4,7 +4,6 @@
 
 #include "emulator/isa/syntax.h"
 
-
 #include <array>
 #include <vector>
 
@@ -19,7 +18,10 @@ struct Span {
   std::uint16_t end = 0;
 
   explicit Span(const Operand& operand);
-  [[nodiscard]] bool overlaps(const Span& other) const { return first < other.end && other.first < end; }
+  [[nodiscard]] bool is_scalar() const { return first >= 2 * vector_registers; }
+  [[nodiscard]] bool overlaps(const Span& other) const {
+    return first < other.end && other.first < end;
+  }
 };
 
 class Waits {
@@ -40,14 +42,18 @@ public:
   /// Until at most `left` operations are on their way.
   void wait(Counter counter, u64 left);
 
-  [[nodiscard]] bool is_done(Counter counter, u64 number) const { return number <= done_[index(counter)]; }
+  [[nodiscard]] bool is_done(Counter counter, u64 number) const {
+    return number <= done_[index(counter)];
+  }
   [[nodiscard]] bool any_pending() const {
     return last_load_[0] > done_[0] || last_load_[1] > done_[1] || last_load_[2] > done_[2];
   }
   /// A load may follow one on the counter `ordered`.
-  [[nodiscard]] const Pending* find(Span span, u64 lanes, std::optional<Counter> ordered = {}) const {
+  [[nodiscard]] const Pending* find(Span span, u64 lanes,
+                                    std::optional<Counter> ordered = {}) const {
     for (unsigned half = span.first; half < span.end; ++half)
-      if (const Pending& load = loads_[half]; !is_done(load.counter, load.number) && (load.lanes & lanes) != 0 && load.counter != ordered)
+      if (const Pending& load = loads_[half]; !is_done(load.counter, load.number) &&
+                                              (load.lanes & lanes) != 0 && load.counter != ordered)
         return &load;
     return nullptr;
   }

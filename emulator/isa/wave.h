@@ -4,7 +4,6 @@
 #include "emulator/isa/syntax.h"
 #include "emulator/isa/waits.h"
 
-
 #include <bit>
 
 namespace wavejit::emulator::isa {
@@ -58,16 +57,21 @@ struct Wave {
   std::byte* scratch = nullptr;  ///< `scratch_bytes` for each lane.
   u32 scratch_bytes = 0;
   bool rough = false;
+  bool has_dynamic_stack = false;
   bool checks_waits = true;
-  bool has_loaded = false;    ///< From global memory, since other waves last ran.
-  bool has_watched = false;   ///< It has read what others may change, since its last branch back.
-  bool has_acquired = false;  ///< It has invalidated the vector caches, and not the scalar one since.
+  bool checks_hazards = false;
+  bool has_loaded = false;  ///< From global memory, since other waves last ran.
+  bool has_acquired =
+      false;        ///< It has invalidated the vector caches, and not the scalar one since.
+  u64 watched = 0;  ///< A hash of what it has read that others may change, since it branched back.
   Memory* memory = nullptr;
   Waits waits;
 
   [[nodiscard]] u32* vector(unsigned number) const { return vectors + number * row; }
   [[nodiscard]] u64 all_lanes() const { return ~u64{0} >> (64 - lanes); }
-  [[nodiscard]] u64 pair(unsigned first) const { return scalars[first] | u64{scalars[first + 1]} << 32; }
+  [[nodiscard]] u64 pair(unsigned first) const {
+    return scalars[first] | u64{scalars[first + 1]} << 32;
+  }
   [[nodiscard]] u64 exec() const { return pair(scalar::exec) & all_lanes(); }
   [[nodiscard]] bool scc() const { return scalars[scalar::scc] != 0; }
   void set_scc(bool value) { scalars[scalar::scc] = value; }
@@ -79,10 +83,12 @@ struct Wave {
   }
   [[nodiscard]] u32 read_word(const Operand& operand, unsigned lane, unsigned word = 0) const {
     if (operand.is_vector()) return vector(operand.first + word)[lane];
-    return operand.kind == Operand::Kind::scalar ? scalars[operand.first + word] : operand.bits >> word * 32;
+    return operand.kind == Operand::Kind::scalar ? scalars[operand.first + word]
+                                                 : operand.bits >> word * 32;
   }
   [[nodiscard]] u64 read_wide(const Operand& operand, unsigned lane) const {
-    return read_word(operand, lane) | (operand.count > 1 ? u64{read_word(operand, lane, 1)} << 32 : 0);
+    return read_word(operand, lane) |
+           (operand.count > 1 ? u64{read_word(operand, lane, 1)} << 32 : 0);
   }
   void write(const Operand& operand, u64 value) {
     if (operand.kind != Operand::Kind::scalar) return;
@@ -91,9 +97,17 @@ struct Wave {
   }
 
   [[nodiscard]] u32 item(unsigned lane) const { return index * lanes + lane; }
+  [[nodiscard]] u32 leading_item() const { return item(std::countr_zero(exec()) % 64); }
   /// Ends the launch. Without a lane, it blames the first active one.
-  [[noreturn]] void fail(FindingKind kind, std::string text, std::optional<unsigned> lane = {}) const {
-    throw Finding{kind, item(lane.value_or(exec() != 0 ? std::countr_zero(exec()) : 0)), place, std::move(text)};
+  [[noreturn]] void fail(FindingKind kind, std::string text,
+                         std::optional<unsigned> lane = {}) const {
+    throw Finding{kind, lane ? item(*lane) : leading_item(), place, std::move(text)};
+  }
+  void require_all_lanes(const std::string& what) const {
+    if (exec() != all_lanes())
+      fail(FindingKind::partial_wave, "a " + what + " needs all " + std::to_string(lanes) +
+                                          " lanes of a wave, and only " +
+                                          std::to_string(std::popcount(exec())) + " reached it");
   }
 };
 

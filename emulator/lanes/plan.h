@@ -1,6 +1,7 @@
 // What the runtime needs to know of a module that has been translated for the host.
 #pragma once
 
+#include "emulator/check/leeway.h"
 #include "emulator/lanes/abi.h"
 
 #include <cstdint>
@@ -48,6 +49,7 @@ struct KernelPlan {
   std::uint32_t static_lds_bytes = 0;  ///< Dynamic LDS starts here.
   std::vector<LdsVariable> lds;
   LoopForm loop;
+  Leeways leeways;
 
   /// After the `Group` come the arguments, the hidden ones again, and then the `Extent`s.
   [[nodiscard]] std::size_t extents_offset() const {
@@ -60,7 +62,7 @@ struct KernelPlan {
   template <class Self>
   static auto fields(Self& self) {
     return std::tie(self.symbol, self.fibers, self.polls, self.unbounded_stack, self.argument_count,
-                    self.argument_bytes, self.static_lds_bytes, self.lds, self.loop);
+                    self.argument_bytes, self.static_lds_bytes, self.lds, self.loop, self.leeways);
   }
 };
 
@@ -84,11 +86,13 @@ struct ModulePlan {
   std::uint32_t kept_words = 0;
   bool has_shared_code = false;  ///< It has globals, or functions whose address is taken.
   std::string bitcode;           ///< For the host, and not yet optimised.
+  /// Inline assembly that only machine code can run. If there is any, the rest is empty.
+  std::string assembly;
 
   template <class Self>
   static auto fields(Self& self) {
     return std::tie(self.kernels, self.globals, self.sites, self.places, self.printf_formats,
-                    self.kept_words, self.has_shared_code, self.bitcode);
+                    self.kept_words, self.has_shared_code, self.bitcode, self.assembly);
   }
 };
 

@@ -199,7 +199,7 @@ void Workgroup::end_lanes(Wave& wave, std::uint64_t lanes) {
 
 void Workgroup::poll(const Site& site) {
   unsigned service = 0;
-  guarded([&] { service = printer_.serve_hostcalls(); });
+  guarded([&] { service = printer_.serve_hostcalls(launch_.host.allocations); });
   if (service != 0) {
     report({FindingKind::unsupported, leading_item(), site.place,
             formatted("the CPU device does not support hostcall service {}", service)});

@@ -80,7 +80,7 @@ Workgroup::Workgroup(Launch& launch, const Executable& kernel)
       stack_bytes_(stack_bytes_for(kernel_, launch.dispatch.stack_bytes)),
       arena_(group_at + round_up(kernel.plan.group_bytes(), 4096) +
              std::size_t{stack_bytes_} * (kernel_.plan.fibers ? items_ : 1) + spare_bytes),
-      printer_(kernel_.printf_formats, arena_.data() + printer_at),
+      printer_(kernel_.printf_formats, arena_.data() + printer_at, launch.dispatch.quiet),
       group_(make_group(arena_.data() + group_at, launch, kernel.plan, printer_)),
       lanes_(kernel_.plan.fibers ? items_ : 1) {
   if (group_.lds_bytes > lds_window_bytes)

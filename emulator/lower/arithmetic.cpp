@@ -340,17 +340,36 @@ Value* compute(Lowering& lowering, llvm::IntrinsicInst& call) {
                             call.getType());
 }
 
+/// Fuses as a GPU would. Left to the host's optimiser, results would depend on the checks that are
+/// on.
+void contract(Lowering& lowering, Instruction& sum) {
+  const bool subtracts = sum.getOpcode() == Instruction::FSub;
+  if ((!subtracts && sum.getOpcode() != Instruction::FAdd) || !sum.hasAllowContract() ||
+      sum.getType()->getScalarType()->is16bitFPTy())
+    return;
+  for (const unsigned side : {0, 1}) {
+    auto* product = llvm::dyn_cast<Instruction>(sum.getOperand(side));
+    if (!product || product->getOpcode() != Instruction::FMul || !product->hasAllowContract() ||
+        !product->hasOneUse())
+      continue;
+    lowering.at(&sum);
+    std::array operands{product->getOperand(0), product->getOperand(1), sum.getOperand(1 - side)};
+    if (Value*& negated = operands[side == 0 ? 2 : 0]; subtracts)
+      negated = lowering.builder.CreateFNeg(negated);
+    return lowering.replace(
+        lowering.builder.CreateIntrinsic(id::fmuladd, {sum.getType()}, operands));
+  }
+}
+
 }  // namespace
 
 void lower_arithmetic(Lowering& lowering) {
+  for (Instruction* instruction : lowering.instructions()) contract(lowering, *instruction);
   for (Instruction* instruction : lowering.instructions()) {
     lowering.at(instruction);
-    // The host's liberties with fast math are not the GPU's. Both may fuse a multiply and an add.
-    if (llvm::isa<llvm::FPMathOperator>(instruction)) {
-      llvm::FastMathFlags flags;
-      flags.setAllowContract(instruction->hasAllowContract());
-      instruction->copyFastMathFlags(flags);
-    }
+    // The host's liberties with fast math are not the GPU's.
+    if (llvm::isa<llvm::FPMathOperator>(instruction))
+      instruction->copyFastMathFlags(llvm::FastMathFlags());
     if (follows_mode(*instruction)) apply_modes(lowering, *instruction);
     lower_instruction(lowering, *instruction);
   }

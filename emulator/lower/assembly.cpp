@@ -1,8 +1,10 @@
 // The inline assembly that frontends write in place of an intrinsic. It computes nothing.
 #include "emulator/lower/lowering.h"
+#include "support/text.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/InlineAsm.h>
+#include <llvm/IR/InstIterator.h>
 
 namespace wavejit::emulator {
 namespace {
@@ -105,6 +107,17 @@ void replace_assembly(Lowering& lowering) {
     }
     lowering.replace(results);
   }
+}
+
+std::string remaining_assembly(const llvm::Module& module) {
+  const auto excerpt = [](StringRef text) { return in_quotes(text.take_front(120)); };
+  if (!module.getModuleInlineAsm().empty()) return excerpt(module.getModuleInlineAsm());
+  for (const llvm::Function& function : module)
+    for (const llvm::Instruction& instruction : llvm::instructions(function))
+      if (const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+          call && call->isInlineAsm())
+        return excerpt(llvm::cast<llvm::InlineAsm>(call->getCalledOperand())->getAsmString());
+  return {};
 }
 
 }  // namespace wavejit::emulator

@@ -2,8 +2,6 @@
 #include "emulator/lower/lowering.h"
 #include "support/text.h"
 
-#include <llvm/IR/InlineAsm.h>
-
 namespace wavejit::emulator {
 namespace {
 
@@ -192,10 +190,6 @@ void lower_calls(Lowering& lowering) {
     if (is_trap(*call)) {
       lowering.fault(Fault::trap);
       lowering.replace();
-    } else if (call->isInlineAsm()) {
-      const auto& assembly = *llvm::cast<llvm::InlineAsm>(call->getCalledOperand());
-      lowering.refuse("inline assembly (" + in_quotes(assembly.getAsmString().take_front(120)) +
-                      ")");
     } else if (call->getIntrinsicID() == id::amdgcn_make_buffer_rsrc) {
       buffers.push_back(intrinsic);
     } else if (call->getIntrinsicID() != id::not_intrinsic) {

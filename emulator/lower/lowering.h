@@ -156,6 +156,8 @@ inline llvm::StringRef short_name(const llvm::IntrinsicInst& call) {
 
 /// Turns inline assembly that only steers the wave into intrinsics.
 void replace_assembly(Lowering& lowering);
+/// The start of the first assembly that is left after that. Empty if there is none.
+std::string remaining_assembly(const llvm::Module& module);
 /// Gives barriers over the grid a counter in memory, and a check that the launch is cooperative.
 void replace_grid_barriers(Lowering& lowering);
 /// Drops what no kernel can reach, inlines, and leaves no constant expression in any instruction.

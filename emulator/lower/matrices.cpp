@@ -61,6 +61,7 @@ Operands read_mfma(Lowering& lowering, llvm::IntrinsicInst& call, MatrixSite& si
     site.broadcast_block = immediate(call, 4) & 15;
     site.b_pattern = immediate(call, 5) & 7;
   }
+  if (lowering.options.arch.starts_with("gfx90a") && bits_of(site.a) == 16) site.flushed = site.a;
   for (Format* format : {&site.a, &site.b}) {
     if (lowering.fnuz && *format == Format::fp8) *format = Format::fp8_fnuz;
     if (lowering.fnuz && *format == Format::bf8) *format = Format::bf8_fnuz;

@@ -1,4 +1,5 @@
 #include "emulator/lower/own_elements.h"
+#include "target/hidden_arguments.h"
 
 #include <llvm/ADT/MapVector.h>
 #include <llvm/Analysis/LoopInfo.h>
@@ -145,7 +146,8 @@ private:
         llvm::GetPointerBaseWithConstantOffset(load->getPointerOperand(), offset, layout_);
     constexpr std::size_t packet = offsetof(Group, dispatch_packet);
     return is_call_of(base, context_names[0]) &&
-           llvm::is_contained({packet + 4, packet + 12, offsetof(Group, hidden_arguments) + 12},
+           llvm::is_contained({packet + 4, packet + 12,
+                               offsetof(Group, hidden_arguments) + *hidden_layout(5).group_sizes},
                               static_cast<std::size_t>(offset));
   }
 

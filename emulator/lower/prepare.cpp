@@ -195,7 +195,6 @@ void expand_constants(Lowering& lowering) {
 
 void prepare(Lowering& lowering) {
   llvm::Module& module = lowering.module;
-  if (!module.getModuleInlineAsm().empty()) lowering.refuse("module-level inline assembly");
   replace_heap(lowering);
   replace_assembly(lowering);
   replace_grid_barriers(lowering);

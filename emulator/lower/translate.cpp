@@ -1,5 +1,6 @@
 // Runs the lowering steps, and gives each kernel its entry function.
 #include "emulator/lower/host_machine.h"
+#include "emulator/lower/leeways.h"
 #include "emulator/lower/lowering.h"
 #include "support/text.h"
 
@@ -121,7 +122,12 @@ ModulePlan translate(std::string_view bitcode, const TranslateOptions& options) 
   Lowering lowering(module, options);
   find_printf_formats(lowering);
   prepare(lowering);
+  if (std::string text = remaining_assembly(module); !text.empty())
+    return {.assembly = std::move(text)};
   find_kernels(lowering);
+  if (options.leeways)
+    for (const Kernel& kernel : lowering.kernels)
+      kernel.plan->leeways = find_leeways(*kernel.function);
   const llvm::Function* setter =
       llvm::Intrinsic::getDeclarationIfExists(&module, llvm::Intrinsic::amdgcn_s_setreg);
   lowering.sets_mode = setter && !setter->use_empty();

@@ -20,8 +20,9 @@ struct TranslateOptions {
   std::set<std::string> kernels;     ///< Those that may be launched.
   std::vector<std::string> globals;  ///< Those that the host may look up.
   bool optimised = false;            ///< The IR is from after the optimiser.
+  bool leeways = false;              ///< Each kernel's plan says what its IR leaves open.
 
-  WAVEJIT_FIELDS(arch, bounds, check, races, kernels, globals, optimised)
+  WAVEJIT_FIELDS(arch, bounds, check, races, kernels, globals, optimised, leeways)
 };
 
 /// Which part of a translated module to compile.

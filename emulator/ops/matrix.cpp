@@ -156,6 +156,9 @@ void collect(const MatrixSite& site, std::span<MatrixOperands* const> lanes, boo
                out + vector * site.depth + run * site.depth / 2 + part * length);
     }
   }
+  if (const T least = site.flushed == f16 ? 0x1p-14 : 0x1p-126; site.flushed != f32)
+    std::replace_if(
+        out, out + vectors * site.depth, [=](T value) { return std::abs(value) < least; }, 0);
   if (site.negate >> unsigned{is_b} & 1)
     std::transform(out, out + vectors * site.depth, out, [](T value) { return -value; });
   if (!site.scaled) return;
@@ -260,7 +263,9 @@ void multiply_matrices(const MatrixSite& site, std::span<MatrixOperands* const> 
     });
   } else {
     for_each_product<float, 4>(site, lanes, 4, [&](std::byte* c, auto* rows, auto* column) {
-      const Floats sums = add_products(read<Floats>(c, 0), rows, column, depth);
+      Floats sums = add_products(read<Floats>(c, 0), rows, column, depth);
+      for (unsigned i = 0; site.flushed != f32 && i < 4; ++i)
+        if (std::fpclassify(sums[i]) == FP_SUBNORMAL) sums[i] = std::copysign(0.0F, sums[i]);
       std::memcpy(c, &sums, sizeof sums);
     });
   }

@@ -39,8 +39,10 @@ struct MatrixSite {
   std::uint8_t broadcast_block = 0;  ///< ABID.
   std::uint8_t b_pattern = 0;        ///< BLGP.
   bool clamp = false;
-  std::uint32_t per_lane = 0;  ///< Elements of A, and of B.
-  std::uint32_t negate = 0;    ///< For f64: A, B and C, from the lowest bit.
+  std::uint16_t per_lane = 0;  ///< Elements of A, and of B.
+  /// gfx90a takes the subnormals of this 16-bit type as zero, and those of its results too.
+  Format flushed = Format::f32;
+  std::uint32_t negate = 0;  ///< For f64: A, B and C, from the lowest bit.
 };
 
 /// One lane's share. D replaces C, which is f32, i32 or f64.

@@ -55,6 +55,7 @@ Device::Device(DeviceKind kind, std::string name, const DeviceOptions& options)
     : host_{.bounds = options.check != false,
             .check = options.check == true || options.races,
             .races = options.races,
+            .rough = options.rough,
             .threads = usable_cores(),
             .print = options.print},
       info_{.kind = kind,

@@ -3,6 +3,7 @@
 
 #include "emulator/run/launch.h"
 #include "emulator/run/printer.h"
+#include "target/hidden_arguments.h"
 
 namespace wavejit::emulator {
 
@@ -10,7 +11,7 @@ namespace wavejit::emulator {
 void fill_dispatch_packet(std::span<std::byte, 64> packet, const Launch& launch,
                           const void* arguments);
 
-void fill_hidden_arguments(std::span<std::byte, 256> hidden, const Launch& launch,
+void fill_hidden_arguments(std::span<std::byte, hidden_argument_bytes> hidden, const Launch& launch,
                            const Printer& printer);
 
 }  // namespace wavejit::emulator

@@ -40,6 +40,18 @@ struct Hostcalls {
 static_assert(sizeof(Hostcalls) <= Printer::hostcall_bytes);
 
 constexpr unsigned printf_service = 2;
+constexpr unsigned memory_service = 3;
+
+/// The words are an address to free, or else a size. The library tells its slabs from its large
+/// blocks by their alignment.
+void serve_memory(std::span<std::uint64_t, 8> words, Allocations& allocations) {
+  constexpr std::size_t slab_bytes = 2 << 20;
+  if (words[0] != 0)
+    allocations.release(std::bit_cast<void*>(words[0]));
+  else
+    words[0] = std::bit_cast<std::uint64_t>(
+        allocations.allocate(words[1], words[1] == slab_bytes ? slab_bytes : 4096));
+}
 
 struct BufferHeader {
   std::uint32_t used;
@@ -146,8 +158,8 @@ std::string format_message(std::string_view bytes) {
 
 }  // namespace
 
-Printer::Printer(const std::vector<std::string>& formats, std::byte* memory)
-    : formats_(formats), memory_(memory) {
+Printer::Printer(const std::vector<std::string>& formats, std::byte* memory, bool quiet)
+    : formats_(formats), memory_(memory), quiet_(quiet) {
   auto& calls = *new (memory) Hostcalls;  // the payloads stay untouched
   calls.headers = calls.header_storage.data();
   calls.payloads = calls.payload_storage.data();
@@ -161,14 +173,19 @@ Printer::Printer(const std::vector<std::string>& formats, std::byte* memory)
   new (printf_buffer()) BufferHeader{0, buffer_bytes - sizeof(BufferHeader)};
 }
 
-unsigned Printer::serve_hostcalls() {
+unsigned Printer::serve_hostcalls(Allocations& allocations) {
   auto& calls = *reinterpret_cast<Hostcalls*>(memory_);
   for (std::uint64_t packet = std::exchange(calls.ready_stack, 0); packet != 0;) {
     const std::uint64_t index = packet % Hostcalls::packets;
     Hostcalls::Header& header = calls.header_storage[index];
-    if (header.service != printf_service) return header.service;
-    for (std::uint64_t lanes = header.active_lanes; lanes != 0; lanes &= lanes - 1)
-      take_packet(calls.payload_storage[index][std::countr_zero(lanes)]);
+    if (header.service != printf_service && header.service != memory_service) return header.service;
+    for (std::uint64_t lanes = header.active_lanes; lanes != 0; lanes &= lanes - 1) {
+      auto& words = calls.payload_storage[index][std::countr_zero(lanes)];
+      if (header.service == printf_service)
+        take_packet(words);
+      else
+        serve_memory(words, allocations);
+    }
     header.waiting = 0;
     packet = header.next;
   }
@@ -247,7 +264,7 @@ std::string Printer::describe_trap() const {
 }
 
 void Printer::add(std::string message, bool to_error) {
-  (to_error ? error_text_ : text_) += message;
+  if (!quiet_) (to_error ? error_text_ : text_) += message;
   last_message_ = std::move(message);
 }
 

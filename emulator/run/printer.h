@@ -20,14 +20,14 @@ public:
   static constexpr std::size_t buffer_bytes = 16 << 20;
 
   /// `memory` has room for the hostcall packets, and after them the printf buffer.
-  Printer(const std::vector<std::string>& formats, std::byte* memory);
+  Printer(const std::vector<std::string>& formats, std::byte* memory, bool quiet);
 
   [[nodiscard]] std::byte* hostcall_buffer() const { return memory_; }
   [[nodiscard]] std::byte* printf_buffer() const { return memory_ + hostcall_bytes; }
 
-  /// Answers the packets that the device library has queued. Returns the number of a service that
-  /// it cannot give, or 0.
-  unsigned serve_hostcalls();
+  /// Answers the packets that the device library has queued: to print, and to grow its heap.
+  /// Returns the number of a service that it cannot give, or 0.
+  unsigned serve_hostcalls(Allocations& allocations);
   /// Reads the records in the printf buffer, and empties it.
   void drain_buffer();
 
@@ -44,6 +44,7 @@ private:
 
   const std::vector<std::string>& formats_;
   std::byte* memory_;
+  bool quiet_;
   std::map<std::uint64_t, std::string> unfinished_;
   std::uint64_t messages_ = 0;
   std::string text_;

@@ -180,6 +180,8 @@ public:
 
   /// The `hipStream_t` or `hsa_queue_t*`. Null on an emulated device.
   [[nodiscard]] void* native_handle() const;
+  /// Whether HIP is recording its work into a graph, and not running it.
+  [[nodiscard]] bool is_capturing() const;
 
 private:
   friend struct detail::Access;

@@ -36,9 +36,7 @@ AcceleratedPass kind_of(const llvm::Pass& pass) {
 
 }  // namespace
 
-bool has_accelerators() { return WAVEJIT_ACCELERATED != 0; }
-
-Acceleration::Acceleration(bool on) { current_ = on && has_accelerators() ? this : nullptr; }
+Acceleration::Acceleration(bool on) { current_ = on ? this : nullptr; }
 Acceleration::~Acceleration() { current_ = nullptr; }
 
 std::uint64_t& uses_of(Accelerator accelerator) {
@@ -47,7 +45,6 @@ std::uint64_t& uses_of(Accelerator accelerator) {
 }
 
 void add_accelerated(llvm::legacy::PassManagerBase& passes, llvm::Pass* pass, bool has_variables) {
-  if (!has_accelerators()) return passes.add(pass);
   // It follows every register through every instruction, though there is no variable to locate.
   if (pass->getPassID() == &llvm::LiveDebugValuesID && !has_variables) {
     ++uses_of(Accelerator::debug_values);

@@ -33,9 +33,6 @@ enum class Accelerator : std::uint8_t {
 /// The passes that an accelerator must know itself to be in.
 enum class AcceleratedPass : std::uint8_t { other, strength_reduction, scheduler };
 
-/// Whether this build has them.
-bool has_accelerators();
-
 /// Turns them on for this thread, while it lives. What they remember ends with it.
 class Acceleration {
 public:

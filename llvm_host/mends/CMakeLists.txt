@@ -13,4 +13,6 @@ foreach(source IN LISTS sources)
 endforeach()
 list(TRANSFORM wraps PREPEND LINKER:--wrap= OUTPUT_VARIABLE options)
 target_link_options(wavejit_internal INTERFACE ${options})
-set(WAVEJIT_MENDED_FUNCTIONS ${wraps} CACHE INTERNAL "")
+set_target_properties(wavejit PROPERTIES WAVEJIT_MENDED_FUNCTIONS "${wraps}")
+set_source_files_properties(${sources} TARGET_DIRECTORY wavejit_internal
+  PROPERTIES COMPILE_OPTIONS -ffunction-sections)  # for cmake/CheckMends.cmake

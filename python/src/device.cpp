@@ -138,6 +138,7 @@ void bind_streams(py::module_& module) {
       .def("wait", [](const Stream& stream,
                       const Event& event) { without_gil([&] { stream.wait(event); }); })
       .def("synchronize", [](const Stream& stream) { without_gil([&] { stream.synchronize(); }); })
+      .def("is_capturing", &Stream::is_capturing)
       .def("handle", [](const Stream& stream) {
         return reinterpret_cast<std::uintptr_t>(stream.native_handle());
       });

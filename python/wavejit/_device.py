@@ -95,6 +95,7 @@ class Stream:
     def __init__(self, native: _core.Stream) -> None:
         """For wavejit's own use: see `Device.create_stream`."""
         self._native = native
+        self._captured: list[object] = []
 
     @property
     def handle(self) -> int:
@@ -136,6 +137,9 @@ class Stream:
         _release_finished_copies()
 
     def _hold(self, *owners: object) -> None:
+        if self._native.is_capturing():  # the copy runs at each replay, and no event tells when
+            self._captured.append(owners)
+            return
         _copies_in_flight[self._native.record()] = owners
         _release_finished_copies()
 

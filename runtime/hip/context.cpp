@@ -60,14 +60,16 @@ void Context::unwatch(hipStream_t stream) noexcept {
   streams_.erase(streams_.find(stream));
 }
 
-bool Context::is_capturing() {
+bool Context::is_capturing(hipStream_t stream) const {
   if (api.stream_is_capturing == nullptr) return false;
-  const auto captures = [&](hipStream_t stream) {
-    hipStreamCaptureStatus status = hipStreamCaptureStatusNone;
-    const hipError_t error = api.stream_is_capturing(stream, &status);
-    if (error != hipSuccess) static_cast<void>(api.get_last_error());
-    return error == hipErrorStreamCaptureImplicit || status != hipStreamCaptureStatusNone;
-  };
+  hipStreamCaptureStatus status = hipStreamCaptureStatusNone;
+  const hipError_t error = api.stream_is_capturing(stream, &status);
+  if (error != hipSuccess) static_cast<void>(api.get_last_error());
+  return error == hipErrorStreamCaptureImplicit || status != hipStreamCaptureStatusNone;
+}
+
+bool Context::is_any_capturing() {
+  const auto captures = [&](hipStream_t stream) { return is_capturing(stream); };
   const std::scoped_lock lock(mutex_);
   // The null stream answers for blocking streams that we were never shown.
   return captures(nullptr) || std::ranges::any_of(streams_, captures);
@@ -84,7 +86,7 @@ bool Context::went_through(hipError_t error, std::string_view call) const {
 
 void Context::release(std::vector<Retired>& batch) {
   const Current current(*this);
-  if (is_capturing() || !went_through(api.device_synchronize(), "hipDeviceSynchronize")) return;
+  if (is_any_capturing() || !went_through(api.device_synchronize(), "hipDeviceSynchronize")) return;
   std::erase_if(batch, [&](const Retired& retired) {
     if (retired.module != nullptr)
       return went_through(api.module_unload(retired.module), "hipModuleUnload");

@@ -43,6 +43,7 @@ public:
   /// Streams are watched for capture, during which HIP refuses to wait, free or unload.
   void watch(hipStream_t stream);
   void unwatch(hipStream_t stream) noexcept;
+  [[nodiscard]] bool is_capturing(hipStream_t stream) const;
 
   /// Memory to free, or a module to unload.
   struct Retired {
@@ -64,7 +65,7 @@ public:
   const int ordinal;
 
 private:
-  [[nodiscard]] bool is_capturing();
+  [[nodiscard]] bool is_any_capturing();
   /// Returns false if a capture stands in the way.
   [[nodiscard]] bool went_through(hipError_t error, std::string_view call) const;
   void release(std::vector<Retired>& batch);

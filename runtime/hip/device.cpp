@@ -61,6 +61,10 @@ public:
   }
 
   void* native_handle() override { return handle_; }
+  bool is_capturing() override {
+    const Current current(context_);
+    return context_.is_capturing(handle_);
+  }
 
   void copy(void* destination, const void* source, std::size_t size,
             backend::Direction way) override {
@@ -100,12 +104,20 @@ public:
     void* data = nullptr;
     api_.check(api_.allocate_async(&data, size, handle_),
                formatted("allocate {} bytes on HIP device {}", size, context_.ordinal));
+    if (is_capturing()) {
+      const std::scoped_lock lock(mutex_);
+      of_graph_.insert(data);
+    }
     return data;
   }
 
   void release(void* data) noexcept override {
     try {
-      if (has_pool()) {
+      // A captured free would run at each replay, so only the graph's own memory may have one.
+      std::unique_lock lock(mutex_);
+      const bool is_of_graph = of_graph_.erase(data) != 0;
+      lock.unlock();
+      if (has_pool() && (is_of_graph || !is_capturing())) {
         const Current current(context_);
         context_.warn_on_failure(api_.free_async(data, handle_), "hipFreeAsync");
         return;
@@ -125,6 +137,8 @@ private:
   const Api& api_;
   hipStream_t handle_;
   bool owned_;
+  std::mutex mutex_;
+  std::set<void*> of_graph_;  // allocated during a capture
 };
 
 class Device final : public backend::Device {
@@ -184,7 +198,9 @@ public:
             formatted("the stream to adopt belongs to HIP device {}, not to device {}", owner,
                       context_.ordinal));
     }
-    return std::make_unique<Stream>(context_, handle, false);
+    // The legacy stream is the null stream, and HIP 6 crashes on an event of the first name.
+    return std::make_unique<Stream>(
+        context_, reinterpret_cast<std::uintptr_t>(handle) == 1 ? nullptr : handle, false);
   }
 
   std::unique_ptr<backend::Module> load(const Program& program) override {
@@ -211,9 +227,12 @@ public:
     if (error == hipSuccess) return;
     count_ = 0;
     answer_ = api_.explain(error);
+    // With no GPU, ROCm 5 answers the second.
+    has_failed_ = error != hipErrorNoDevice && error != hipErrorInvalidDevice;
   }
 
   [[nodiscard]] unsigned device_count() const override { return static_cast<unsigned>(count_); }
+  [[nodiscard]] bool has_failed() const override { return has_failed_; }
   [[nodiscard]] std::string why_no_device() const override {
     return formatted("{} reports {}", api_.path, answer_);
   }
@@ -224,6 +243,7 @@ public:
 private:
   Api api_;
   int count_ = 0;
+  bool has_failed_ = false;
   std::string answer_ = "no GPU";
 };
 

@@ -33,7 +33,14 @@ std::uint64_t Kernel::resident_workgroups(std::uint32_t block_size,
   context_.api.check(context_.api.resident_per_unit(&in_one_unit, function_,
                                                     static_cast<int>(block_size), shared_bytes),
                      "ask HIP for a kernel's occupancy");
-  return std::uint64_t{units} * in_one_unit;
+  // HIP leaves out the trap handler's registers, and so may promise too many. It counts a pair of
+  // RDNA's compute units as one.
+  const std::optional<ComputeUnit> unit = compute_unit(arch_, info_.wave_size, info_.cu_mode);
+  if (!unit) return std::uint64_t{units} * in_one_unit;
+  return std::min(std::uint64_t{units} * in_one_unit,
+                  wavejit::resident_workgroups(arch_, info_,
+                                               unit->generation >= 10 ? 2 * units : units,
+                                               block_size, shared_bytes));
 }
 
 /// HIP has one size for a GPU, which includes the fixed frame. It is only ever raised, since the
@@ -79,6 +86,11 @@ hipError_t Kernel::launch_cooperatively(const backend::Dispatch& dispatch,
 
 void Kernel::launch(const backend::Dispatch& dispatch, backend::Stream& stream) {
   const Context::Current current(context_);
+  if (dispatch.cooperative && stream.is_capturing())
+    throw LaunchError(formatted("kernel {}: the stream is being captured, and HIP would run a "
+                                "cooperative launch at once and leave it out of the graph",
+                                in_quotes(info_.name)),
+                      info_.name);
   if (info_.dynamic_stack)
     provide_stack(dispatch.stack_bytes.value_or(backend::default_stack_bytes));
   auto* handle = static_cast<hipStream_t>(stream.native_handle());

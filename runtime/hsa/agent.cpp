@@ -107,8 +107,8 @@ std::vector<hsa_agent_t> agents_of_type(const Api& api, hsa_device_type_t type) 
 
 std::vector<hsa_agent_t> visible_gpus(const Api& api) {
   std::vector<hsa_agent_t> all = agents_of_type(api, HSA_DEVICE_TYPE_GPU);
-  auto list = environment_variable("HIP_VISIBLE_DEVICES");
-  if (!list) list = environment_variable("CUDA_VISIBLE_DEVICES");
+  auto list = variable_even_if_empty("HIP_VISIBLE_DEVICES");
+  if (!list) list = variable_even_if_empty("CUDA_VISIBLE_DEVICES");
   if (!list) return all;
   const auto is_named = [&](const std::string& entry, std::size_t index) {
     if (!entry.starts_with("GPU-")) return entry == std::to_string(index);

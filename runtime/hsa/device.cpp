@@ -46,6 +46,7 @@ public:
   }
 
   [[nodiscard]] unsigned device_count() const override { return gpus_.size(); }
+  [[nodiscard]] bool has_failed() const override { return api_->started != HSA_STATUS_SUCCESS; }
 
   [[nodiscard]] std::string why_no_device() const override {
     if (api_->started == HSA_STATUS_SUCCESS) return formatted("{} reports no GPU", api_->path);

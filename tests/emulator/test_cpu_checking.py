@@ -64,7 +64,7 @@ def test_a_bug_is_reported_and_the_mended_kernel_passes(hip, name, check):
 
 
 def test_unchecked_lds_overruns_and_partial_barriers_pass_as_on_a_gpu(hip):
-    module = hip("bugs.hip")
+    module = hip("bugs.hip", check=False)
     assert not launch(module, "dynamic_lds_overrun", 1 << 28).any()
     assert launch(module, "barrier_in_branch", 1).all()
 

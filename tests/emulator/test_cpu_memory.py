@@ -56,7 +56,8 @@ def test_each_dword_of_a_buffer_load_has_its_own_range_check(load, arch, flags):
     body += call("<4 x i32>", "raw.ptr.buffer.load", f"{BUFFER}, i32 %b, i32 8, i32 0")
     got = run_on_buffer(load, body, LANE + 1, LANE * 4, "<4 x i32>", arch)
     index = LANE[:, None] + np.arange(4)
-    np.testing.assert_array_equal(got, np.where(index < 50, index + 3, 0))
+    end = 48 if arch == "gfx942" else 50  # only on CDNA does the scalar offset count
+    np.testing.assert_array_equal(got, np.where(index < end, index + 3, 0))
 
 
 def test_stores_and_atomics_out_of_range_write_nothing(load):

@@ -14,7 +14,6 @@ from intrinsic_calls import all_calls
 import wavejit
 
 GPUS = "gfx700 gfx803 gfx900 gfx906 gfx908 gfx90a gfx942 gfx950 gfx1010 gfx1030 gfx1100 gfx1201"
-GPUS += " gfx1250"
 
 
 @pytest.fixture(scope="module")

@@ -142,10 +142,10 @@ def test_out_never_overwrites_an_input(run):
     assert "overwrite" in run("copy", "out/0.npy", "null", 0, status=1).stderr
 
 
-def test_a_crashing_kernel_is_status_1_and_check_explains_it(run):
+def test_a_wild_access_is_status_1_with_or_without_the_checks(run):
     np.save("a.npy", np.zeros(4, np.uint8))
-    assert "--check" in run("addresses", "null", "a.npy", "a.npy", status=1).stderr
-    assert "addresses" in run("addresses", "--check", "a.npy", "null", "null", status=1).stderr
+    assert "null pointer" in run("addresses", "null", "a.npy", "a.npy", status=1).stderr
+    assert "check" in run("addresses", "--no-check", "null", "a.npy", "a.npy", status=1).stderr
     assert not Path("out").exists()
 
 

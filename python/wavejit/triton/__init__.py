@@ -1,4 +1,4 @@
-"""Triton on wavejit. It needs Triton 3.6 to 3.9.
+"""Triton on wavejit. It needs Triton 3.6 or later.
 
 `use_cpu()` runs a program that was written for a GPU, with none. `run()` does so for one kernel, on
 NumPy arrays. `enable()` makes Triton compile its LLVM IR with wavejit.

@@ -123,9 +123,9 @@ TEST(KernelOption, BadTextIsRefusedAndChangesNothing) {
   EXPECT_ERROR(options.set("interleave", "17"), OptionError, "from 0 to 16");
   EXPECT_ERROR(options.set("interleave", "-1"), OptionError, "a whole number");
   EXPECT_ERROR(options.set("scheduling", ""), OptionError, "max-ilp");
-  EXPECT_ERROR(options.set("waves-per-eu", "4,2"), OptionError, "from 4 to");
+  EXPECT_ERROR(options.set("waves-per-eu", "4,2"), OptionError, "a minimum");
   EXPECT_ERROR(options.set("block", "64,"), OptionError, "X,Y,Z");
-  EXPECT_ERROR(options.set("block", "65536,65536"), OptionError, "1024 work-items");
+  EXPECT_ERROR(options.set("block", "65536,65536"), OptionError, "1024");
   EXPECT_ERROR(options.set("fast-math", "maybe"), OptionError, "true or false");
   EXPECT_ERROR(options.set("arg1.align", "24"), OptionError, "a power of two");
   EXPECT_ERROR(options.set("arg", "1"), OptionError, "no kernel option");

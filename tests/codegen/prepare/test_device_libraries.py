@@ -6,7 +6,7 @@ import pytest
 import wavejit
 
 GPUS = ["gfx803", "gfx900", "gfx906", "gfx908", "gfx90a", "gfx942", "gfx950", "gfx1010", "gfx1030"]
-GPUS += ["gfx1100", "gfx1151", "gfx1201", "gfx1250", "gfx9-4-generic", "gfx11-generic"]
+GPUS += ["gfx1100", "gfx1151", "gfx1201", "gfx9-4-generic", "gfx11-generic"]
 DOTS = {
     "sdot2": ("<2 x i16>", np.int16),
     "udot2": ("<2 x i16>", np.uint16),

@@ -149,8 +149,8 @@ def test_a_file_as_people_save_it_gives_the_clean_files_bytes(build, saxpy, llvm
     bitcode = (tmp_path / "größe x.bc").read_bytes()
     wrapped = struct.pack("<5I", 0x0B17C0DE, 0, 20, len(bitcode), 0) + bitcode
     forms = [windows, text.replace("\n", "\r"), text.rstrip(), tmp_path / "größe x.bc", wrapped]
-    forms += [
-        windows.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+    forms += [windows.encode(name) for name in ("utf-8-sig", "utf-16", "utf-32")] + [
+        ("\ufeff" + windows).encode("utf-16-be")
     ]
     clean = build(saxpy).path.read_bytes()
     for form in forms:

@@ -18,7 +18,7 @@ MODULES = [
 FAMILIES = [
     *("gfx600", "gfx700", "gfx802", "gfx803", "gfx906", "gfx908", "gfx90a", "gfx90c", "gfx942"),
     *("gfx950", "gfx1010", "gfx1030", "gfx1100", "gfx1102", "gfx1150", "gfx1151", "gfx1201"),
-    *("gfx1250", "gfx9-4-generic", "gfx11-generic", "gfx12-generic"),
+    *("gfx9-4-generic", "gfx11-generic", "gfx12-generic"),
 ]
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from ... import _core
 from ..._compiler import Compiler
-from ..._errors import CompileError, LimitError, LinkError, ParseError, WorkerError
+from ..._errors import CompileError, LimitError, LinkError, OptionError, ParseError, WorkerError
 from ..._log import logger
 from ..._options import CompileOptions, lay_out
 from .._release import import_triton, is_before
@@ -29,13 +29,13 @@ def settings_for(options: Any) -> CompileOptions:
     return settings
 
 
-def _reason_to_decline(ir: str, arch: str) -> str | None:
+def _reason_to_decline(ir: str) -> str | None:
     knobs = import_triton().knobs
     if knobs.compilation.enable_asan:
         return "TRITON_ENABLE_ASAN is set"
     if getattr(knobs.amd, "swap_mir", None) or getattr(knobs.amd, "dump_mir", None):
         return "a variable asks for Triton's machine IR"
-    if "@llvm.amdgcn.wait.asyncmark" in ir and not arch.startswith("gfx125"):
+    if "@llvm.amdgcn.wait.asyncmark" in ir:
         return "LLVM 22 cannot count its waits for copies to LDS"
     return None
 
@@ -75,11 +75,15 @@ class Generator:
             return lower(module, metadata)
 
         def make_amdgcn(ir: str, metadata: dict[str, Any]) -> Any:
-            reason = _reason_to_decline(ir, options.arch)
+            reason = _reason_to_decline(ir)
             try:
                 code = None if reason else self.compiler.compile(ir, **self.settings(options))
             except (ParseError, CompileError, LinkError, LimitError, WorkerError) as error:
                 if self._options.get("cache_only"):
+                    raise
+                code, reason = None, str(error)
+            except OptionError as error:
+                if self._knows(options.arch):
                     raise
                 code, reason = None, str(error)
             if code is None:
@@ -97,6 +101,13 @@ class Generator:
             return compiled.get(listing) or self._apply_spill_policy(assemble(listing, metadata))
 
         stages.update(llir=make_llir, amdgcn=make_amdgcn, hsaco=make_hsaco)
+
+    def _knows(self, arch: str) -> bool:
+        try:
+            self.compiler.compile(EMPTY_KERNEL, arch=arch)
+        except OptionError:
+            return False
+        return True
 
     def _warn(self, kernel: str, reason: str | None) -> None:
         with self._warning:

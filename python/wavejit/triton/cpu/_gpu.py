@@ -13,7 +13,7 @@ _PRODUCTS = {
     "gfx1100": ("AMD Radeon RX 7900 XTX", 48, 24),
     "gfx1201": ("AMD Radeon RX 9070 XT", 32, 16),
 }
-_LDS_KIB = {"gfx950": 160, "gfx1250": 320}
+_LDS_KIB = {"gfx950": 160}
 
 
 def wave_size(arch: str) -> int:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import functools
 import linecache
 import math
@@ -50,7 +51,20 @@ def flatten(names: Iterable[Any], values: Iterable[Any], types: Any) -> Iterator
 
             yield from ((name, part) for part in make_tensordesc_arg(value, None, None))
         elif kind != "constexpr":
-            yield name, value
+            yield name, _cast(value, kind)
+
+
+def _cast(value: Any, kind: str) -> Any:
+    """A scalar as Triton's own launcher passes it, which casts as C does."""
+    if isinstance(value, int) and (width := re.fullmatch(r"[iu](8|16|32|64)", kind)):
+        half = 1 << int(width[1]) - 1
+        return (value + half) % (2 * half) - half
+    if not isinstance(value, int | float) or kind not in ("fp32", "f32", "bf16"):
+        return value
+    single = ctypes.c_float(value)
+    if kind == "bf16":
+        ctypes.c_uint32.from_buffer(single).value &= 0xFFFF0000
+    return single.value
 
 
 def extent(shape: Iterable[int], strides: Iterable[int], unit: int, item_size: int) -> int:
