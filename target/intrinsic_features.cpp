@@ -1,11 +1,13 @@
 #include "target/intrinsic_features.h"
 
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/ADT/StringMap.h>
+#include <llvm/IR/Function.h>
+#include <llvm/IR/Module.h>
 #include <llvm/MC/MCSubtargetInfo.h>
+#include <llvm/Support/Regex.h>
 
 #include <array>
-#include <llvm/IR/Function.h>
-#include <llvm/Support/Regex.h>
 
 namespace wavejit {
 namespace {

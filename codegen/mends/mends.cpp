@@ -11,6 +11,7 @@ constexpr auto rewrites = std::to_array<void (*)(const Unit&)>({
     trap_at_unreachable_ends,
     mask_workgroup_y,
     give_powers_their_signs,
+    supply_missing_lowerings,
     [](const Unit& unit) { prepare_fat_pointers(unit.module); },
 });
 // clang-format on

@@ -25,6 +25,7 @@ void split_odd_buffer_accesses(const Unit& unit);
 void trap_at_unreachable_ends(const Unit& unit);
 void mask_workgroup_y(const Unit& unit);
 void give_powers_their_signs(const Unit& unit);
+void supply_missing_lowerings(const Unit& unit);
 /// Whoever lowers buffer fat pointers needs this one.
 void prepare_fat_pointers(llvm::Module& module);
 

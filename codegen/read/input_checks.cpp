@@ -120,6 +120,28 @@ void check_definition(const llvm::Function& function) {
   }
 }
 
+/// LLVM's verifier lets these pass, and its loop passes then crash on them.
+void check_loop_hints(const llvm::Instruction& branch, const llvm::Function& function) {
+  const llvm::MDNode* loop = branch.getMetadata(llvm::LLVMContext::MD_loop);
+  if (loop == nullptr) return;
+  for (const llvm::Metadata* operand : loop->operands()) {
+    const auto* hint = llvm::dyn_cast_or_null<llvm::MDNode>(operand);
+    const auto* text = hint != nullptr && hint->getNumOperands() != 0
+                           ? llvm::dyn_cast_or_null<llvm::MDString>(hint->getOperand(0))
+                           : nullptr;
+    if (text == nullptr || !text->getString().starts_with("llvm.loop.")) continue;
+    const StringRef name = text->getString();
+    const bool needs_number = name.ends_with(".count") || name.ends_with(".width");
+    const bool has_number =
+        hint->getNumOperands() == 2 &&
+        llvm::mdconst::dyn_extract_or_null<llvm::ConstantInt>(hint->getOperand(1)) != nullptr;
+    if (!has_number && (needs_number || (name.ends_with(".enable") && hint->getNumOperands() > 1)))
+      reject(function,
+             formatted("has the loop hint {}, whose value must be one integer, such as i32 4",
+                       in_quotes(name)));
+  }
+}
+
 class BodyChecker {
 public:
   void check(const llvm::Function& function) {
@@ -135,6 +157,7 @@ public:
       }
       if (instruction.getType()->isScalableTy())
         reject(function, "uses a scalable vector, which a GPU lacks");
+      if (instruction.isTerminator()) check_loop_hints(instruction, function);
       check_cast(instruction, function);
       if (const auto* call = dyn_cast<llvm::CallBase>(&instruction)) check_call(*call, function);
       check_constants(instruction, function);

@@ -10,7 +10,7 @@ namespace wavejit::mends {
 using llvm::SDValue;
 
 WAVEJIT_WRAP(SDValue, lower_copysign, (const llvm::TargetLowering&, SDValue, llvm::SelectionDAG&),
-             "_ZNK4llvm16SITargetLowering13lowerFCOPYSIGNENS_7SDValueERNS_12SelectionDAGE");
+             "_ZNK4llvm16SITargetLowering14lowerFCOPYSIGNENS_7SDValueERNS_12SelectionDAGE");
 
 SDValue lower_copysign(const llvm::TargetLowering& lowering, SDValue copysign,
                        llvm::SelectionDAG& dag) {

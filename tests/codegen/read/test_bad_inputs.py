@@ -175,3 +175,16 @@ def test_bitcode_cut_anywhere_is_an_error(build, corpus):
     bitcode = (corpus / "clang/many_kernels.gfx942.bc").read_bytes()
     for size in (4, 21, 100, 4096, len(bitcode) // 2):
         assert "bitcode" in build(bitcode[:size], status=1)
+
+
+@pytest.mark.parametrize("hint", ['unroll.count", !"4"', 'unroll.count"', 'vectorize.enable", !{}'])
+def test_a_loop_hint_without_its_number_is_named(hint, build):
+    ir = f"""define amdgpu_kernel void @spin(i1 %again) {{
+      br label %loop
+    loop:
+      br i1 %again, label %loop, label %done, !llvm.loop !0
+    done:
+      ret void
+    }}
+    !0 = distinct !{{!0, !{{!"llvm.loop.{hint}}}}}"""
+    assert "must be one integer" in build(ir, status=1)

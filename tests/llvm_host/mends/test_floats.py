@@ -1,0 +1,72 @@
+"""Float arithmetic that LLVM 22 gets wrong, or refuses."""
+
+import numpy as np
+import pytest
+from judge import assert_mended, assert_right, floats, in_each_lane
+
+KINDS = {"half": "f2", "float": "f4", "double": "f8"}
+ZEROS = (0.0, -0.0)
+each_kind = pytest.mark.parametrize("kind", KINDS)
+
+
+def pair(kind, *special):
+    return floats(KINDS[kind], special=special), floats(KINDS[kind], seed=1)
+
+
+@pytest.mark.parametrize("source", ["float", "double"])
+@pytest.mark.parametrize("count", [2, 4])
+def test_halves_take_the_signs_of_wider_floats(count, source):
+    halves, wider = f"<{count} x half>", f"<{count} x {source}>"
+    a, b = floats("f2", count), (floats("f8", count, seed=1) / 3).astype(KINDS[source])
+    body = f"""%sign = fptrunc {wider} %b to {halves}
+               %r = call {halves} @llvm.copysign({halves} %a, {halves} %sign)"""
+    case = in_each_lane(halves, body, np.copysign(a, b).astype("f2"), [(halves, a), (wider, b)])
+    (assert_mended if (count, source) == (2, "double") else assert_right)(case)
+
+
+@each_kind
+def test_a_nan_is_not_unequal_to_a_constant(kind):
+    a, b = pair(kind, np.nan, 10)
+    body = f"%differs = fcmp one {kind} %a, 10.0   %r = select i1 %differs, {kind} %b, {kind} 10.0"
+    expected = np.where((a < 10) | (a > 10), b, 10).astype(a.dtype)
+    assert_mended(in_each_lane(kind, body, expected, [(kind, a), (kind, b)]))
+
+
+@each_kind
+def test_zero_minus_zero_is_positive(kind):
+    a, b = pair(kind, *ZEROS)
+    body = f"%n = fsub {kind} 0.0, %a   %r = fmul {kind} %n, %b"
+    case = in_each_lane(kind, body, (0 - a) * b, [(kind, a), (kind, b)])
+    (assert_right if kind == "double" else assert_mended)(case)
+
+
+@each_kind
+def test_the_clamp_of_a_magnitude_keeps_the_magnitude(kind):
+    a, b = pair(kind)
+    body = f"""%d = fsub {kind} %a, %b    %size = call {kind} @llvm.fabs({kind} %d)
+               %most = call {kind} @llvm.maxnum({kind} %d, {kind} %size)
+               %floor = call {kind} @llvm.maxnum({kind} %most, {kind} 0.0)
+               %r = call {kind} @llvm.minnum({kind} %floor, {kind} 1.0)"""
+    assert_mended(in_each_lane(kind, body, abs(a - b).clip(0, 1), [(kind, a), (kind, b)]))
+
+
+@each_kind
+def test_the_negative_part_of_minus_zero_is_plus_zero(kind):
+    a, _ = pair(kind, *ZEROS)
+    body = f"%below = fcmp olt {kind} %a, 0.0   %r = select i1 %below, {kind} %a, {kind} 0.0"
+    case = in_each_lane(kind, body, np.where(a < 0, a, 0).astype(a.dtype), [(kind, a)])
+    (assert_mended if kind == "float" else assert_right)(case)
+
+
+def test_a_legacy_product_of_zero_is_positive():
+    a, _ = pair("float", *ZEROS)
+    body = "%r = call float @llvm.amdgcn.fmul.legacy(float %a, float -3.0)"
+    assert_mended(
+        in_each_lane("float", body, np.where(a == 0, 0, a * -3).astype("f4"), [("float", a)])
+    )
+
+
+def test_a_product_of_minus_zero_keeps_its_sign_as_a_half():
+    a, b = floats("f2", special=ZEROS), floats("f4", seed=1)
+    body = "%x = fpext half %a to float   %p = fmul float %x, %b   %r = fptrunc float %p to half"
+    assert_mended(in_each_lane("half", body, (a * b).astype("f2"), [("half", a), ("float", b)]))
