@@ -70,14 +70,16 @@ def test_a_wide_sum_of_a_signed_product_keeps_its_extensions():
 
 @pytest.mark.parametrize("operation", ["add", "sub"])
 def test_a_carry_out_does_not_count_an_earlier_wrap(operation):
-    body = f"""%below = icmp ult i32 %a, %b      %one = zext i1 %below to i32
+    body = f"""%lower = call {{i32, i1}} @llvm.u{operation}.with.overflow(i32 %a, i32 %b)
+               %carry = extractvalue {{i32, i1}} %lower, 1   %one = zext i1 %carry to i32
                %plain = {operation} i32 %c, %d
                %both = call {{i32, i1}} @llvm.u{operation}.with.overflow(i32 %plain, i32 %one)
                %sum = extractvalue {{i32, i1}} %both, 0    %over = extractvalue {{i32, i1}} %both, 1
                %flag = zext i1 %over to i32
                %low = insertelement <2 x i32> poison, i32 %sum, i32 0
                %r = insertelement <2 x i32> %low, i32 %flag, i32 1"""
-    total = (C + D).astype("i8") + (A < B) if operation == "add" else (C - D).astype("i8") - (A < B)
+    plain = C + D if operation == "add" else C - D
+    total = plain.astype("i8") + (A + B < A if operation == "add" else -1 * (A < B))
     expected = np.stack([total, total >> 32 & 1], 1).astype("u4")
     assert_mended(in_each_lane("<2 x i32>", body, expected, WORDS))
 
