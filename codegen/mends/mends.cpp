@@ -12,6 +12,7 @@ constexpr auto rewrites = std::to_array<void (*)(const Unit&)>({
     mask_workgroup_y,
     give_powers_their_signs,
     supply_missing_lowerings,
+    scalarise_odd_elements,
     [](const Unit& unit) { prepare_fat_pointers(unit.module); },
 });
 // clang-format on

@@ -14,7 +14,7 @@ namespace wavejit::mends {
 
 struct Unit {
   llvm::Module& module;
-  const llvm::TargetMachine& machine;
+  llvm::TargetMachine& machine;
   std::vector<std::string>& warnings;
 };
 
@@ -26,6 +26,7 @@ void trap_at_unreachable_ends(const Unit& unit);
 void mask_workgroup_y(const Unit& unit);
 void give_powers_their_signs(const Unit& unit);
 void supply_missing_lowerings(const Unit& unit);
+void scalarise_odd_elements(const Unit& unit);
 /// Whoever lowers buffer fat pointers needs this one.
 void prepare_fat_pointers(llvm::Module& module);
 

@@ -18,6 +18,8 @@ inline constexpr std::uint32_t flat = 128;
 inline constexpr std::uint32_t watched = 256;    ///< Volatile.
 inline constexpr std::uint32_t unused = 512;     ///< An atomic whose result nothing looks at.
 inline constexpr std::uint32_t constant = 1024;  ///< Its origin is a constant of the module.
+/// A load in machine code, which looks the same whether or not it is atomic.
+inline constexpr std::uint32_t may_be_atomic = 2048;
 /// As the size of the object that a pointer came from: look it up.
 inline constexpr std::uint64_t unknown_size = ~std::uint64_t{0};
 }  // namespace access

@@ -30,7 +30,7 @@ std::string Checker::at(std::uint32_t place) const {
 }
 
 void Checker::note_atomic(const CheckedAccess& access) {
-  if ((access.kind & access::atomic) != 0)
+  if ((access.kind & (access::atomic | access::may_be_atomic)) != 0)
     shadow_.synchronise(access.item / wave_size_, access.address, access.kind);
 }
 

@@ -8,7 +8,9 @@
 namespace wavejit::emulator {
 namespace {
 
-bool synchronises(std::uint32_t kind) { return (kind & (access::atomic | access::watched)) != 0; }
+bool synchronises(std::uint32_t kind) {
+  return (kind & (access::atomic | access::may_be_atomic | access::watched)) != 0;
+}
 
 }  // namespace
 

@@ -26,7 +26,8 @@ std::optional<LdsShadow::Race> LdsShadow::access(const Access& access) {
   const Clock& clock = clocks_[wave];
   const bool writes = (access.kind & access::write) != 0;
   const Stamp now{clock[wave], access.place, static_cast<std::uint16_t>(access.item),
-                  static_cast<std::uint8_t>(wave), (access.kind & access::atomic) != 0};
+                  static_cast<std::uint8_t>(wave),
+                  (access.kind & (access::atomic | access::may_be_atomic)) != 0};
   const auto unordered = [&](const Stamp& earlier) {
     return earlier.time > clock[earlier.wave] && !(earlier.atomic && now.atomic);
   };
@@ -74,7 +75,7 @@ void LdsShadow::release_fence(unsigned wave) {
 }
 
 void LdsShadow::synchronise(unsigned wave, std::uintptr_t address, std::uint32_t kind) {
-  if (!counts_) return;
+  if (!counts_ || (published_.empty() && (kind & access::write) == 0)) return;
   if (const auto found = published_.find(address); found != published_.end())
     join(clocks_[wave], found->second);
   if ((kind & access::write) == 0) return;

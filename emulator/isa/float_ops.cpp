@@ -263,6 +263,9 @@ void add_approximation(VectorOps& ops, const std::string& name, Exact /*exact*/)
 
 void add_approximations(VectorOps& ops) {
   add_approximation(ops, "rcp", [](double a) { return 1 / a; });
+  // AMD's sequence for an exact quotient cannot make up for a rough reciprocal of a mantissa of all
+  // ones, so the hardware's must be the nearest.
+  ops.add("rcp_f32", "f:fR", [](float a, u32 rough) { return approximate(1.0 / flushed(a), ~std::bit_cast<u32>(a) << 9 != 0 ? rough : 0); });
   add_approximation(ops, "rsq", [](double a) { return 1 / std::sqrt(a); });
   add_approximation(ops, "sqrt", [](double a) { return std::sqrt(a); });
   add_approximation(ops, "exp", [](double a) { return std::exp2(a); });

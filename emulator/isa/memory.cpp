@@ -6,8 +6,14 @@ namespace wavejit::emulator::isa {
 namespace {
 
 CheckedAccess checked(const Wave& wave, const Access& access, u64 base = 0) {
-  return {wave.item(access.lane), wave.place,   access.kind, base + access.address, access.size, 0,
-          access::unknown_size,   access.stored};
+  return {wave.item(access.lane),
+          wave.place,
+          access.kind | (access.writes() ? 0 : access::may_be_atomic),
+          base + access.address,
+          access.size,
+          0,
+          access::unknown_size,
+          access.stored};
 }
 
 /// LLVM widens an aligned load to a power of two, such as three bytes to four.
@@ -91,8 +97,7 @@ Reach Memory::check_lds(const Wave& wave, Access access) {
                           word * 4),
                 access.lane);
   if (checks_.checker != nullptr) {
-    if ((access.kind & access::atomic) == 0)
-      access.kind |= access::copy;  // a wide read may take padding along
+    access.kind |= access::copy;  // a wide read may take padding along, and so may a narrow atomic
     raise(checks_.checker->check_lds(checked(wave, access, base)));
   }
   return {lds_.data() + access.address, access.size};

@@ -83,7 +83,7 @@ void guard_division(Builder& builder, Instruction& division, bool is_signed) {
   division.setOperand(1, builder.CreateSelect(traps, ConstantInt::get(type, 1), divisor));
 }
 
-/// Rounds in integers, since the hosts that have an instruction for it flush denormals.
+/// Rounds in integers, which is quicker than the host's call of its library.
 Value* round_to_bfloat(Builder& builder, Value* value, llvm::Type* result) {
   Value* bits = builder.CreateBitCast(value, result->getWithNewType(builder.getInt32Ty()));
   Value* bias = builder.CreateAdd(builder.CreateAnd(builder.CreateLShr(bits, 16), 1),
@@ -121,6 +121,10 @@ void lower_instruction(Lowering& lowering, Instruction& instruction) {
     if (type->getScalarType()->isBFloatTy() &&
         instruction.getOperand(0)->getType()->getScalarType()->isFloatTy())
       lowering.replace(round_to_bfloat(builder, instruction.getOperand(0), type));
+    return;
+  case Instruction::Call:
+    if (Value* result = avoid_host_faults(builder, llvm::cast<llvm::CallInst>(instruction)))
+      lowering.replace(result);
     return;
   default: return;
   }

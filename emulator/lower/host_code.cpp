@@ -147,7 +147,12 @@ const std::string& host_description() {
   static const std::string description = [] {
     std::set<std::string> features;
     for (const auto& [name, present] : llvm::sys::getHostCPUFeatures())
-      features.insert((present ? "+" : "-") + name.str());
+      // The host's own conversions to bfloat flush denormals.
+      features.insert(
+          (present && name != "avx512bf16" && name != "avxneconvert" && !name.starts_with("avx10")
+               ? "+"
+               : "-") +
+          name.str());
     return llvm::sys::getHostCPUName().str() + " " + llvm::join(features, ",");
   }();
   return description;

@@ -166,6 +166,8 @@ void prepare(Lowering& lowering);
 void place_lds(Lowering& lowering);
 /// Gives plain arithmetic the GPU's results where the host's would differ, or trap.
 void lower_arithmetic(Lowering& lowering);
+/// What takes the place of a call that the host would get wrong, or null.
+llvm::Value* avoid_host_faults(llvm::IRBuilder<>& builder, llvm::CallInst& call);
 void lower_calls(Lowering& lowering);
 /// Adds the sites that keep a wave in lockstep, and puts all sites in their order.
 void order_sites(Lowering& lowering);

@@ -37,6 +37,7 @@ constexpr auto pass_mends = std::to_array<PassMend>({
 });
 
 constexpr std::array node_mends{
+    match_sign_type,
     mask_wide_product,
     hide_subtraction_from_zero,
 };

@@ -81,7 +81,8 @@ def test_a_carry_out_does_not_count_an_earlier_wrap(operation):
     plain = C + D if operation == "add" else C - D
     total = plain.astype("i8") + (A + B < A if operation == "add" else -1 * (A < B))
     expected = np.stack([total, total >> 32 & 1], 1).astype("u4")
-    assert_mended(in_each_lane("<2 x i32>", body, expected, WORDS))
+    case = in_each_lane("<2 x i32>", body, expected, WORDS)
+    (assert_mended if operation == "add" else assert_right)(case)
 
 
 def test_bytes_of_a_sign_are_packed_as_they_are():

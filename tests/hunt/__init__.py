@@ -1,0 +1,1 @@
+"""A seeded generator of kernels with no undefined behaviour, and a judge of their code."""
