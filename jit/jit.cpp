@@ -4,6 +4,7 @@
 #include "support/files.h"
 
 #include <wavejit/bundle.h>
+#include <wavejit/error.h>
 #include <wavejit/jit.h>
 
 namespace wavejit {
@@ -54,6 +55,15 @@ Module Jit::load(std::string_view input, const CompileOptions& options,
   CompileOptions targeted = options;
   if (targeted.arch.empty()) targeted.arch = device_.info().arch;
   const auto ir = std::make_shared<const std::string>(input);
+  if (load_options.against) {
+    if (device_.info().kind != DeviceKind::gcn ||
+        !detail::Access::state(device_)->backend->needs_ir())
+      throw OptionError("against is for a device that was opened with verify");
+    targeted.arch = load_options.against->arch();
+    Program program = compile_program(compiler_, ir, targeted, default_arch);
+    program.code = *load_options.against;
+    return detail::load_module(device_, std::move(program));
+  }
   // `only` has already chosen what to compile.
   if (load_options.lazy && options.only.empty())
     return detail::load_lazy_module(device_, lazy_source(compiler_, ir, targeted));

@@ -274,7 +274,8 @@ int execute(std::vector<std::string> words) try {
   if (command == "cache") return execute(parse_cache(std::move(words)));
   if (command == "devices") return execute(parse_devices(std::move(words)));
   if (command == "--version")
-    print("wavejit " + std::string(version()) + " (LLVM " + std::string(llvm_version()) + ")\n");
+    print("wavejit " + std::string(version()) + " (LLVM " + std::string(llvm_version()) +
+          "; mends and accelerators on)\n");
   else if (command == "--help" || command == "-h" || command == "help")
     print(overview);
   else

@@ -110,7 +110,7 @@ DeviceOptions device_options(const RunCommand& command) {
   DeviceOptions options = command.device;
   const bool on_gpu = options.kind == DeviceKind::hip || options.kind == DeviceKind::hsa;
   if (on_gpu && (options.check == true || options.races || options.run_optimized))
-    throw UsageError("--check, --races and --run-optimized need the CPU device");
+    throw UsageError("--check, --races and --run-optimized need an emulated device");
   options.arch = command.flags.options.arch;
   options.log = console_log();
   return options;
@@ -134,11 +134,11 @@ int execute(const RunCommand& command) {
   const Kernel kernel = module.kernel(command.kernel);
   const std::vector<Argument> values = arguments.upload(jit.device(), kernel.info());
 
-  set_crash_advice(" while the kernel ran. --check looks for the access at fault.");
+  set_crash_advice(" while the kernel ran. Without --no-check, it names the access at fault.");
   kernel.launch_with(command.launch, values);
   jit.device().synchronize();
   set_crash_advice(
-      " after the kernel ran, so it may have written out of bounds. --check finds that.");
+      " after the kernel ran, so it may have written out of bounds, which --no-check allows.");
 
   Outputs outputs;
   if (!command.out.empty()) arguments.save(command.out, outputs);

@@ -1,4 +1,4 @@
-"""Times the corpus's Triton kernels on the CPU device beside Triton's own interpreter.
+"""Times the corpus's Triton kernels on the emulated devices, beside Triton's own interpreter.
 
 Run it with build/python on PYTHONPATH.
 """
@@ -80,14 +80,14 @@ def main() -> None:
         return
     environment = os.environ | {"TRITON_INTERPRET": "1"}
     interpreted = json.loads(subprocess.check_output([sys.executable, __file__], env=environment))
-    print(
-        f"{'kernel':22}{'IR for':17}{'CPU device, ms':>15}{'interpreter, ms':>17}{'speed-up':>10}"
-    )
-    for arch, check in ("gfx942", False), ("gfx1100", False), ("gfx942", True):
-        label = arch + ", checked" * check
-        for name, ours in measure(wavejit.triton.run, arch=arch, check=check).items():
-            theirs = interpreted[name]
-            print(f"{name:22}{label:17}{ours:15.1f}{theirs:17.1f}{theirs / ours:10.1f}")
+    print(f"{'kernel':22}{'device':22}{'ours, ms':>10}{'interpreter, ms':>17}{'speed-up':>10}")
+    for device in ("cpu", "gcn"):
+        for arch, check in ("gfx942", None), ("gfx1100", None), ("gfx942", True):
+            label = f"{device}, {arch}" + ", checked" * bool(check)
+            times = measure(wavejit.triton.run, arch=arch, check=check, device=device)
+            for name, ours in times.items():
+                theirs = interpreted[name]
+                print(f"{name:22}{label:22}{ours:10.1f}{theirs:17.1f}{theirs / ours:10.1f}")
 
 
 if __name__ == "__main__":

@@ -272,6 +272,7 @@ void add_approximations(VectorOps& ops) {
   add_approximation(ops, "log", [](double a) { return std::log2(a); });
   add_approximation(ops, "sin", [](double a) { return sine(a, false); });
   add_approximation(ops, "cos", [](double a) { return sine(a, true); });
+  ops.add("rcp_f64", "d:dR", [](double a, u32 rough) { return approximate_wide(1 / a, ~std::bit_cast<u64>(a) << 12 != 0 ? rough : 0); });
   ops.add("rcp_iflag_f32", *ops.find("rcp_f32"));
 }
 // clang-format on

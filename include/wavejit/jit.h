@@ -21,6 +21,9 @@ struct LoadOptions {
   /// Compiles a kernel or global when it is first asked for, along with the kernels that share
   /// mutable globals with it. A kernel's compile errors then come from `Module::kernel`.
   bool lazy = false;
+  /// For a device that verifies: the code that another compiler made of this IR, to judge in place
+  /// of ours.
+  std::optional<CodeObject> against{};
 };
 
 /// What this machine has for wavejit to use, in the order in which it looks.

@@ -218,9 +218,10 @@ void bind_modules(py::module_& module) {
       .def("code", [](const Module& loaded) { return without_gil([&] { return loaded.code(); }); });
 
   module.def("load", [](const Device& device, const Compiler& compiler,
-                        const CompileRequest& request, bool lazy) {
+                        const CompileRequest& request, bool lazy, const CodeObject* against) {
+    const LoadOptions options{lazy, against != nullptr ? std::optional(*against) : std::nullopt};
     return without_gil(
-        [&] { return Jit(device, compiler).load(request.ir, request.options, {.lazy = lazy}); });
+        [&] { return Jit(device, compiler).load(request.ir, request.options, options); });
   });
 }
 

@@ -247,18 +247,25 @@ class Jit:
         ir: Source | CodeObject | Bundle,
         *,
         lazy: bool = False,
+        against: CodeObject | None = None,
         **options: Unpack[CompileOptions],
     ) -> Module:
         """Compiles IR for the device, or finds it in the cache, and loads it.
 
-        A code object or a bundle is loaded with no compile, on a GPU only. `lazy` compiles each
-        kernel when it is first asked for.
+        A code object or a bundle is loaded with no compile, except on the CPU device. `lazy`
+        compiles each kernel when it is first asked for. A device that verifies compares the IR
+        with the code object `against`, if one is given, in place of wavejit's own code.
         """
         source = bytes(ir) if isinstance(ir, CodeObject | Bundle) else ir
         request = _core.Request(*lay_out(source, options))
         device, compiler = self.device._native, self.compiler._native
+        if against is not None:
+            expect(against, "against", CodeObject)
+        code = None if against is None else against._native
         return Module(
-            interruptible(lambda: _core.load(device, compiler, request, bool(lazy)), compiler),
+            interruptible(
+                lambda: _core.load(device, compiler, request, bool(lazy), code), compiler
+            ),
             self.device,
             compiler,
             lazy,

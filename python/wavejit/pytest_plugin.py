@@ -1,4 +1,4 @@
-"""Runs a suite of Triton tests on the CPU device. It does nothing without `--wavejit-arch`."""
+"""Runs a suite of Triton tests with no GPU. It does nothing without `--wavejit-arch`."""
 
 import argparse
 
@@ -12,7 +12,17 @@ _STARTED = pytest.StashKey[bool]()
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("wavejit", "running Triton kernels with no GPU")
     group.addoption("--wavejit-arch", metavar="GPU", help="the GPU to stand in for, such as gfx942")
+    group.addoption(
+        "--wavejit-device",
+        choices=["cpu", "gcn"],
+        default="cpu",
+        help="run the IR, or the machine code",
+    )
+    group.addoption(
+        "--wavejit-time-limit", type=float, default=1800, metavar="SECONDS", help="for one launch"
+    )
     for flag, meaning in [
+        ("verify", "run both the IR and the machine code, and compare their results"),
         ("no-check", "do not look for bugs in kernels"),
         ("races", "also find races on global memory"),
         ("every-config", "run and compare all autotuning configurations"),
@@ -32,6 +42,9 @@ def _start(config: pytest.Config, given: argparse.Namespace) -> None:
             not given.wavejit_no_check,
             given.wavejit_races,
             given.wavejit_every_config,
+            device=given.wavejit_device,
+            verify=given.wavejit_verify,
+            time_limit=given.wavejit_time_limit,
         )
     except Error as error:
         raise pytest.UsageError(f"--wavejit-arch: {error}") from None

@@ -3,10 +3,31 @@ from pathlib import Path
 
 import pytest
 
+import wavejit
+
 KERNELS = Path(__file__).parent / "kernels"
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="session", params=["cpu", "gcn"])
+def device(request):
+    """A module that is about one device overrides this."""
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def load(device):
+    """Loads IR on each emulated device in turn."""
+
+    def load_ir(ir, arch="gfx942", check=None, optimized=False, races=False, **options):
+        opened = wavejit.Device(
+            device, check=check, races=races, run_optimized=optimized and device == "cpu"
+        )
+        return wavejit.Jit(opened).load(ir, arch=arch, spills="allow", **options)
+
+    return load_ir
+
+
+@pytest.fixture(scope="module")
 def hip(llvm_tool, corpus, load):
     """Loads a file of `kernels/`, as clang's frontend writes it."""
 

@@ -37,6 +37,11 @@ FAULTS = {
 }
 
 
+@pytest.fixture(scope="module")
+def device():
+    return "cpu"
+
+
 def launch(module, name, faulty):
     out, other = np.zeros((2, 256), np.int32)
     module.kernel(name).launch(out, other, faulty, grid=2, block=128, shared=512)

@@ -23,6 +23,7 @@ std::ostream& operator<<(std::ostream& out, const Subject& subject) { return out
 
 std::vector<Subject> subjects() {
   std::vector<Subject> all{{"Cpu", DeviceKind::cpu},
+                           {"Gcn", DeviceKind::gcn},
                            {"RecordingHip", DeviceKind::hip, RECORDING_HIP},
                            {"RecordingHsa", DeviceKind::hsa, RECORDING_HSA}};
   if (access("/sys/class/kfd/kfd/topology", F_OK) == 0) {

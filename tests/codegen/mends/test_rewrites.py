@@ -93,3 +93,16 @@ def test_a_bfloat_rounds_to_an_integer(name, result):
     body = f"%r = call i{result} @llvm.{name}.i{result}.bf16(bfloat %a)"
     inputs = [("bfloat", (a.view("u4") >> 16).astype("u2"))]
     assert_mended(in_each_lane(f"i{result}", body, nearest.astype(f"i{result // 8}"), inputs))
+
+
+def test_a_sum_of_shifted_vectors_of_an_odd_width_compiles():
+    a, b = integers(np.int64, 4), integers(np.uint64, 4, seed=1)
+    body = """%a3 = shufflevector <4 x i64> %a, <4 x i64> poison, <3 x i32> <i32 0, i32 1, i32 2>
+              %b3 = shufflevector <4 x i64> %b, <4 x i64> poison, <3 x i32> <i32 0, i32 1, i32 2>
+              %x = trunc <3 x i64> %a3 to <3 x i48>   %high = ashr <3 x i48> %x, splat (i48 37)
+              %y = trunc <3 x i64> %b3 to <3 x i48>   %low = lshr <3 x i48> %y, splat (i48 5)
+              %sum = add <3 x i48> %high, %low        %wide = zext <3 x i48> %sum to <3 x i64>
+              %r = shufflevector <3 x i64> %wide, <3 x i64> poison, <4 x i32> <i32 0, i32 1, i32 2, i32 0>"""
+    expected = ((a << 16 >> 53).view("u8") + (b << 16 >> 21)) % 2**48
+    inputs = [("<4 x i64>", a), ("<4 x i64>", b)]
+    assert_mended(in_each_lane("<4 x i64>", body, expected[:, [0, 1, 2, 0]], inputs))

@@ -70,3 +70,11 @@ def test_a_product_of_minus_zero_keeps_its_sign_as_a_half():
     a, b = floats("f2", special=ZEROS), floats("f4", seed=1)
     body = "%x = fpext half %a to float   %p = fmul float %x, %b   %r = fptrunc float %p to half"
     assert_mended(in_each_lane("half", body, (a * b).astype("f2"), [("half", a), ("float", b)]))
+
+
+def test_a_half_takes_the_sign_of_a_bfloat():
+    a, b = floats("f2"), floats("f4", seed=1)
+    body = """%wide = fpext bfloat %b to float   %sign = fptrunc float %wide to half
+              %r = call half @llvm.copysign(half %a, half %sign)"""
+    inputs = [("half", a), ("bfloat", (b.view("u4") >> 16).astype("u2"))]
+    assert_mended(in_each_lane("half", body, np.copysign(a, b).astype("f2"), inputs))

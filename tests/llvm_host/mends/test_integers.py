@@ -133,3 +133,12 @@ def test_a_wide_sum_after_a_trap_compiles():
               stop: call void @llvm.trap()    unreachable
               go: %r = add i64 %a, %b"""
     assert_mended(in_each_lane("i64", body, a + a, [("i64", a)] * 2), ["gfx1100", *GPUS])
+
+
+def test_a_uniform_bit_is_tested_both_ways():
+    a, b = integers(np.uint64, 2), integers(np.uint64, seed=1)
+    body = "%index = and i32 %group, 1   %r = insertelement <2 x i64> %a, i64 %b, i32 %index"
+    expected = a.copy()
+    expected[np.arange(LANES), np.arange(LANES) // 64 % 2] = b
+    case = in_each_lane("<2 x i64>", body, expected, [("<2 x i64>", a), ("i64", b)])
+    assert_mended(case, GPUS[::-1])

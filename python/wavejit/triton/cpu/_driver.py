@@ -1,4 +1,4 @@
-"""A Triton driver whose GPU is the CPU device."""
+"""A Triton driver whose GPU is an emulated device."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from ..backend._generator import EMPTY_KERNEL, Generator
 from ..backend._hook import enabled_generator
 from . import _trials
 from ._gpu import Gpu, wave_size
-from ._launch import Checks, device_for, flatten, launch, load
+from ._launch import Mode, device_for, flatten, launch, load
 
 _IR = "wavejit_ir"  # in a kernel's metadata, which Triton caches whatever else it leaves out
 
@@ -33,13 +33,13 @@ class _Launcher:
         self._names = [str(name) for name in source.signature]
         self._types = list(source.signature.values())
         self._generator = enabled_generator() or driver.generator
-        self._kernels: dict[Checks, Kernel] = {}
+        self._kernels: dict[Mode, Kernel] = {}
         self._loads_addresses = "inttoptr" in getattr(metadata, _IR, "")
 
     def __call__(self, x: int, y: int, z: int, *rest: Any) -> None:
-        _stream, _function, _packed, description, on_enter, on_exit, *values = rest
+        _stream, code, _packed, description, on_enter, on_exit, *values = rest
         arguments = list(flatten(self._names, values, self._types))
-        run = functools.partial(self._launch, (x, y, z), arguments)
+        run = functools.partial(self._launch, code, (x, y, z), arguments)
         if on_enter is not None:
             on_enter(description)
         if trial := _trials.current_trial.get():
@@ -49,25 +49,27 @@ class _Launcher:
         if on_exit is not None:
             on_exit(description)
 
-    def _launch(self, grid: tuple[int, ...], arguments: list[tuple[str, Any]]) -> None:
-        checks, metadata = self._driver.checks, self._metadata
-        if checks not in self._kernels:
-            if not getattr(metadata, _IR, None):
+    def _launch(
+        self, code: CodeObject, grid: tuple[int, ...], arguments: list[tuple[str, Any]]
+    ) -> None:
+        mode, metadata = self._driver.mode, self._metadata
+        if mode not in self._kernels:
+            ir = getattr(metadata, _IR, "")
+            if not ir and (mode.device == "cpu" or mode.verify):
                 raise CompileError(
-                    f"the CPU device runs LLVM IR, and kernel {metadata.name!r} has none that "
-                    "matches its code: its assembly was replaced, or TRITON_ENABLE_ASAN is set"
+                    f"kernel {metadata.name!r} has no LLVM IR that matches its code: its assembly "
+                    "was replaced, or TRITON_ENABLE_ASAN is set. The gcn device needs none."
                 )
             settings = self._generator.settings(metadata)
             if settings.get("spills") != "retry":
                 settings["spills"] = "allow"
-            ir = getattr(metadata, _IR)
-            self._kernels[checks] = load(ir, settings, self._generator.compiler, checks)
+            self._kernels[mode] = load(ir, code, settings, self._generator.compiler, mode)
         reachable = None
         if self._loads_addresses:
             from ._tensors import exposed_memory
 
-            reachable = device_for(checks).adopt(*exposed_memory())
-        launch(self._kernels[checks], metadata, grid, arguments, self._source, reachable)
+            reachable = device_for(mode).adopt(*exposed_memory())
+        launch(self._kernels[mode], metadata, grid, arguments, self._source, mode, reachable)
 
 
 class Driver:
@@ -75,9 +77,9 @@ class Driver:
 
     def __init__(self) -> None:
         self.generator = Generator(Compiler(), {"spills": "allow"}, warns=False)
-        self.gpus: dict[str, Gpu] = {}
+        self.gpus: dict[tuple[str, bool], Gpu] = {}
         self.gpu = Gpu("", 0)
-        self.checks = Checks(check=True, races=False)
+        self.mode = Mode()
         self.utils = self
         self.launcher_cls = functools.partial(_Launcher, self)
 
@@ -132,7 +134,7 @@ class Driver:
     def load_binary(self, name: str, hsaco: bytes, shared: int, device: int) -> tuple[Any, ...]:
         code = CodeObject.from_bytes(hsaco)
         info = code.kernels[name]
-        return code, info, info.vgprs, info.scratch_bytes // 4, info.max_block_size
+        return code, code, info.vgprs, info.scratch_bytes // 4, info.max_block_size
 
     def unload_module(self, module: CodeObject) -> None:
         """The launcher holds all that was loaded."""
@@ -155,18 +157,20 @@ def _keep_ir(stages: dict[str, Any]) -> None:
     stages.update(amdgcn=make_amdgcn, hsaco=make_hsaco)
 
 
-def _backend_class(base: Any, generator: Generator) -> type:
+def _backend_class(base: Any, driver: Driver) -> type:
     """Not a hook, since test suites reset Triton's knobs."""
 
     class CpuBackend(base):  # type: ignore[misc]
         def add_stages(self, stages: dict[str, Any], options: Any, language: Any) -> None:
             super().add_stages(stages, options, language)
-            if enabled_generator() is None:
-                generator.replace_stages(stages, options)
+            # The CPU device needs our code anyway, so Triton need not make its own.
+            if enabled_generator() is None and not driver.mode.runs_machine_code:
+                driver.generator.replace_stages(stages, options)
             _keep_ir(stages)
 
         def hash(self) -> str:
-            return f"{self.target}-wavejit-cpu-{generator.key}"
+            maker = "triton" if driver.mode.runs_machine_code else driver.generator.key
+            return f"{self.target}-wavejit-cpu-{maker}"
 
     return CpuBackend
 
@@ -184,19 +188,28 @@ def _install() -> Driver:
 
     pretend_to_have(lambda: driver.gpu)
     hashing.join()
-    backend = _backend_class(backends["amd"].compiler, driver.generator)
+    backend = _backend_class(backends["amd"].compiler, driver)
     backends["amd"] = dataclasses.replace(backends["amd"], compiler=backend)
     return driver
 
 
 def use_cpu(
-    arch: str = "gfx942", check: bool = True, races: bool = False, every_config: bool = False
+    arch: str = "gfx942",
+    check: bool = True,
+    races: bool = False,
+    every_config: bool = False,
+    *,
+    device: str = "cpu",
+    verify: bool = False,
+    time_limit: float | None = 1800,
 ) -> None:
-    """From now on Triton compiles for `arch`, and its kernels run on the CPU device.
+    """From now on Triton compiles for `arch`, and its kernels run on the CPU.
 
     PyTorch then seems to have that GPU, whose tensors lie in host memory. `check` turns a bug in a
     kernel into a `KernelError`, and `races` also a race on global memory. An autotuner runs its
     first valid configuration; with `every_config` it runs all, and they must agree.
+    `device="gcn"` runs the machine code that a GPU would get, and `verify` compares it with the
+    IR. A launch is stopped after `time_limit` seconds.
     """
     expect(arch, "arch", str)
     triton = import_triton()
@@ -208,9 +221,11 @@ def use_cpu(
     processor = arch.partition(":")[0]
     if "generic" in processor:
         raise OptionError(f"Triton compiles for one GPU, and {arch!r} is a family")
+    mode = Mode(device, bool(check), bool(races), bool(verify), time_limit)
     driver = _install()
-    driver.gpu = driver.gpus.setdefault(processor, Gpu(processor, len(driver.gpus)))
-    driver.checks = Checks(bool(check), bool(races))
+    key = processor, mode.runs_machine_code
+    driver.gpu = driver.gpus.setdefault(key, Gpu(processor, len(driver.gpus)))
+    driver.mode = mode
     triton.runtime.driver._default = driver  # what `reset_active` goes back to
     triton.runtime.driver.set_active(driver)
     _autotune.configure(choose=_trials.all_that_agree if every_config else _trials.first_valid)

@@ -1,4 +1,4 @@
-"""Launches what Triton compiled on the CPU device."""
+"""Launches what Triton compiled on an emulated device."""
 
 from __future__ import annotations
 
@@ -12,28 +12,57 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from ..._code import CodeObject
 from ..._compiler import Compiler
 from ..._device import Buffer, Device
-from ..._errors import KernelError, LaunchError, ParseError
+from ..._errors import KernelError, LaunchError, OptionError, ParseError
 from ..._jit import Dim3, Jit, Kernel
 from ..._options import CompileOptions
 from .._release import import_triton
 
 
 @dataclass(frozen=True)
-class Checks:
-    check: bool
-    races: bool
+class Mode:
+    """How kernels are run. The fields are those of `Device`, and of a launch."""
+
+    device: str = "cpu"
+    check: bool | None = None
+    races: bool = False
+    verify: bool = False
+    time_limit: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.device not in ("cpu", "gcn"):
+            raise OptionError(f"device is {self.device!r}, but must be 'cpu' or 'gcn'")
+
+    @property
+    def runs_machine_code(self) -> bool:
+        return self.device == "gcn" or self.verify
 
 
 @functools.cache
-def device_for(checks: Checks) -> Device:
-    return Device("cpu", check=checks.check or checks.races, races=checks.races)
+def device_for(mode: Mode) -> Device:
+    check = mode.races or (None if mode.verify and not mode.check else mode.check)
+    return Device(
+        "gcn" if mode.runs_machine_code else "cpu",
+        check=check,
+        races=mode.races,
+        verify=mode.verify,
+    )
 
 
-def load(ir: str, settings: CompileOptions, compiler: Compiler, checks: Checks) -> Kernel:
+def load(
+    ir: str, shipped: CodeObject | None, settings: CompileOptions, compiler: Compiler, mode: Mode
+) -> Kernel:
+    """`shipped` is the code that a GPU would get. The mode may have no use for it."""
+    jit = Jit(device_for(mode), compiler=compiler)
     try:
-        module = Jit(device_for(checks), compiler=compiler).load(ir, **settings)
+        if mode.verify:
+            module = jit.load(ir, against=shipped, **settings)
+        elif mode.device == "gcn" and shipped is not None:
+            module = jit.load(shipped)
+        else:
+            module = jit.load(ir, **settings)
     except ParseError as error:
         version = import_triton().__version__
         error.args = (f"Triton {version} emitted IR that LLVM 22 cannot express: {error}",)
@@ -96,6 +125,7 @@ def launch(
     grid: Dim3,
     arguments: list[tuple[str, Any]],
     source: Any,
+    mode: Mode,
     reachable: Buffer | None = None,
 ) -> None:
     """`reachable` is the memory that a kernel may come to through addresses that it loads."""
@@ -117,21 +147,24 @@ def launch(
             block=metadata.num_warps * metadata.warp_size,
             shared=metadata.shared,
             cooperative=bool(metadata.launch_cooperative_grid),
+            time_limit=mode.time_limit,
         )
     except KernelError as error:
-        error.args = (_in_tritons_terms(str(error), [name for name, _ in arguments], source),)
+        error.args = (_in_tritons_terms(error, [name for name, _ in arguments], source),)
         raise
 
 
-def _in_tritons_terms(finding: str, names: list[str], source: Any) -> str:
+def _in_tritons_terms(error: KernelError, names: list[str], source: Any) -> str:
     """Names the tensor, and quotes the source line."""
 
     def name_argument(found: re.Match[str]) -> str:
         position = int(found[1])
         return f"{found[0]} ({names[position]!r})" if position < len(names) else found[0]
 
-    place = re.search(r", at (.+?):(\d+):", finding)
+    place = re.match(r"(.+?):(\d+)", error.source)
     path = source.fn.fn.__code__.co_filename if hasattr(source, "fn") else ""
     is_own = place is not None and os.path.basename(path) == os.path.basename(place[1])
     line = linecache.getline(path, int(place[2])).strip() if place and is_own else ""
-    return re.sub(r"in argument (\d+)", name_argument, finding) + (f"\n    {line}" if line else "")
+    return re.sub(r"in argument (\d+)", name_argument, str(error)) + (
+        f"\n    {line}" if line else ""
+    )

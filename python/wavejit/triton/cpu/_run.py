@@ -1,4 +1,4 @@
-"""Runs a Triton kernel's real GPU IR on the CPU device."""
+"""Runs a Triton kernel's real IR or machine code on NumPy arrays."""
 
 from __future__ import annotations
 
@@ -7,13 +7,15 @@ from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
+from ..._code import CodeObject
 from ..._compiler import Compiler
 from ..._errors import CompileError, LaunchError, OptionError
 from ..._jit import Dim3, Kernel
 from .._release import import_triton
 from ..backend._generator import settings_for
+from ..backend._hook import enabled_generator
 from ._gpu import wave_size
-from ._launch import Checks, extent, flatten, launch, load
+from ._launch import Mode, extent, flatten, launch, load
 
 _MOST_KERNELS_KEPT = 256
 
@@ -63,15 +65,18 @@ def run(
     /,
     *arguments: object,
     arch: str = "gfx942",
-    check: bool = False,
+    check: bool | None = None,
     races: bool = False,
+    device: str = "cpu",
+    verify: bool = False,
     **keywords: object,
 ) -> Kernel:
     """Does what `kernel[grid](*arguments, **keywords)` does on a GPU, on NumPy arrays.
 
-    Triton compiles for `arch`, and the CPU device runs that IR on the arrays in place. `check`
-    looks for bugs in the kernel, and `races` also for races on global memory. An autotuned kernel
-    runs its first configuration.
+    Triton compiles for `arch`, and the CPU device runs that IR on the arrays in place. With
+    `device="gcn"` the machine code runs instead: Triton's own, or wavejit's after `enable()`.
+    `check`, `races` and `verify` are those of `Device`. An autotuned kernel runs its first
+    configuration.
     """
     triton = import_triton()
     from triton.backends.compiler import GPUTarget
@@ -93,9 +98,10 @@ def run(
         raise LaunchError(f"kernel {kernel.__name__!r}: {cause}") from error
 
     source = _source_class(kernel)(kernel, signature, constants, facts)
-    loaded, metadata = _compile(source, backend, options, Checks(check, races))
+    mode = Mode(device, check, races, verify)
+    loaded, metadata = _compile(source, backend, options, mode)
     passed = list(flatten(bound, bound.values(), signature.values()))
-    launch(loaded, metadata, grid(bound) if callable(grid) else grid, passed, source)
+    launch(loaded, metadata, grid(bound) if callable(grid) else grid, passed, source, mode)
     return loaded
 
 
@@ -139,25 +145,29 @@ def _to_triton(value: Any, name: object) -> object:
 _compiler = functools.cache(Compiler)
 
 
-def _compile(
-    source: Any, backend: Any, options: Any, checks: Checks
-) -> tuple[Kernel, SimpleNamespace]:
+def _compile(source: Any, backend: Any, options: Any, mode: Mode) -> tuple[Kernel, SimpleNamespace]:
     if import_triton().knobs.compilation.enable_asan:
-        raise CompileError("the CPU device cannot run code for Triton's TRITON_ENABLE_ASAN")
-    key = (source.hash(), options.hash(), checks)
+        raise CompileError("an emulated device cannot run code for Triton's TRITON_ENABLE_ASAN")
+    generator = enabled_generator() if mode.runs_machine_code else None
+    key = (source.hash(), options.hash(), mode, generator and generator.key)
     if (compiled := _compiled.get(key)) is None:
-        ir, metadata = _lower(source, backend, options)
+        made, metadata = _lower(
+            source, backend, options, "hsaco" if mode.runs_machine_code else "llir"
+        )
+        shipped = CodeObject.from_bytes(made["hsaco"]) if "hsaco" in made else None
         settings = settings_for(options)
         settings |= {"name": source.name, "spills": "allow"}
         if len(_compiled) >= _MOST_KERNELS_KEPT:
             _compiled.clear()
-        compiled = load(ir, settings, _compiler(), checks), SimpleNamespace(**metadata)
-        _compiled[key] = compiled
+        kernel = load(made["llir"], shipped, settings, _compiler(), mode)
+        compiled = _compiled[key] = kernel, SimpleNamespace(**metadata)
     return compiled
 
 
-def _lower(source: Any, backend: Any, options: Any) -> tuple[str, dict[str, Any]]:
-    """Runs Triton's stages as far as LLVM IR."""
+def _lower(
+    source: Any, backend: Any, options: Any, last: str
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Runs Triton's stages as far as the `last`. Returns what each made, and the metadata."""
     from triton._C.libtriton import ir
 
     context = ir.context()
@@ -168,8 +178,9 @@ def _lower(source: Any, backend: Any, options: Any) -> tuple[str, dict[str, Any]
     metadata = {"target": backend.target, **vars(options)}
     stages: dict[str, Any] = {}
     backend.add_stages(stages, options, source.language)
+    made = {}
     for name, stage in stages.items():
-        module = stage(module, metadata)
-        if name == "llir":
+        module = made[name] = stage(module, metadata)
+        if name == last:
             break
-    return module, metadata
+    return made, metadata

@@ -90,6 +90,7 @@ def test_readfirstlane_takes_the_lowest_lane_that_is_left(waves):
     assert round_of.tolist() == [list(dict.fromkeys(row)).index(x) for row in rows for x in row]
 
 
+@pytest.mark.parametrize("device", ["cpu"], scope="module")  # a compiler may skip inactive lanes
 def test_readlane_sees_an_inactive_lane_and_bpermute_does_not(hip):
     by_readlane, by_bpermute = np.full((2, 64), -1, np.int32)
     kernel = hip("divergence.hip", "gfx942", "-DWAVE=64").kernel("read_inactive")

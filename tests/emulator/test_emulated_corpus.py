@@ -1,4 +1,4 @@
-"""The corpus on the CPU device, against NumPy."""
+"""The corpus on the emulated devices, against NumPy."""
 
 import importlib.util
 import sys
@@ -21,7 +21,7 @@ MODES = {"plain": {}, "checked": {"check": True}, "optimized": {"optimized": Tru
 
 
 @pytest.fixture(scope="module")
-def modules():
+def modules(device):
     return {}
 
 

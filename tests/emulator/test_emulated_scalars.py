@@ -48,6 +48,8 @@ def test_intrinsics_agree_with_llvms_constant_folder(load, llvm_tool, tmp_path):
     for name, signature in FOLDED.items():
         result, *kinds = signature.split()
         inputs[name] = [random_values(rng, kind) for kind in kinds]
+        if name.startswith("s."):
+            inputs[name][0][:] = inputs[name][0][0]  # the scalar unit has one value for a wave
         if name == "trig.preop.f64":
             inputs[name][1] &= 3  # LLVM's table ends a little sooner than the hardware's
         operands = ", ".join(
