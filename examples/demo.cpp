@@ -60,7 +60,14 @@ int main(int argc, char** argv) try {
   const wavejit::Jit jit;  // an AMD GPU if there is one, else the CPU device
   const wavejit::DeviceInfo& device = jit.device().info();
   std::cout << "device: " << to_string(device.kind) << " (" << device.name << ")\n";
-  return launch_all(jit.device(), jit.load_file(argv[1])) ? 0 : 1;
+  if (!launch_all(jit.device(), jit.load_file(argv[1]))) return 1;
+
+  // This device runs the machine code too, and throws if its results differ from the IR's.
+  const wavejit::Jit judge(wavejit::Device({.verify = true}), jit.compiler());
+  const wavejit::Module module = judge.load_file(argv[1]);
+  std::cout << "\ndevice: gcn, which verifies the code for " << module.code().arch()
+            << " against its IR\n";
+  return launch_all(judge.device(), module) ? 0 : 1;
 } catch (const wavejit::Error& error) {
   std::cerr << error.what() << '\n';
   return 1;

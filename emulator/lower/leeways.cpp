@@ -219,7 +219,9 @@ private:
     if (leeway.level < Level::approximate || of(&branch) == leeway) return;
     raise(&branch, leeway);
     llvm::BasicBlock* block = branch.getParent();
-    const auto* node = llvm::PostDominatorTree(*block->getParent()).getNode(block)->getIDom();
+    const auto* node = joins_.try_emplace(block->getParent(), *block->getParent())
+                           .first->second.getNode(block)
+                           ->getIDom();
     llvm::df_iterator_default_set<llvm::BasicBlock*> seen;
     if (llvm::BasicBlock* join = node != nullptr ? node->getBlock() : nullptr) {
       seen.insert(join);
@@ -312,6 +314,7 @@ private:
   llvm::Function& kernel_;
   llvm::SetVector<llvm::Function*> functions_;
   llvm::DenseMap<const Value*, Leeway> values_;
+  std::map<llvm::Function*, llvm::PostDominatorTree> joins_;
   Leeway lds_;
   Leeway stack_;
   Leeways result_;

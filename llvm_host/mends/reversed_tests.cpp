@@ -1,7 +1,7 @@
 // LLVM drops a scalar comparison of `x & bit` with zero, by making the `and` a test of the clear
 // bit. That reverses SCC, also for an earlier comparison that it has dropped in favour of the same
-// `and`. Inserting into a `<2 x i64>` at the index `n & 1` then sets both elements. The comparison
-// stays if something already reads that SCC.
+// `and`. Inserting into a `<2 x i64>` at the index `n & 1` then sets both elements, or neither. The
+// comparison stays if something already reads that SCC.
 #include "llvm_host/mends/names.h"
 #include "llvm_host/mends/wrap.h"
 

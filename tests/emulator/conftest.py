@@ -18,9 +18,9 @@ def device(request):
 def load(device):
     """Loads IR on each emulated device in turn."""
 
-    def load_ir(ir, arch="gfx942", check=None, optimized=False, races=False, **options):
+    def load_ir(ir, arch="gfx942", check=None, optimized=False, verify=False, **options):
         opened = wavejit.Device(
-            device, check=check, races=races, run_optimized=optimized and device == "cpu"
+            device, check=check, verify=verify, run_optimized=optimized and device == "cpu"
         )
         return wavejit.Jit(opened).load(ir, arch=arch, spills="allow", **options)
 

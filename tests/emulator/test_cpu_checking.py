@@ -111,7 +111,6 @@ def test_waiting_for_a_signal_that_never_comes_is_an_error(load):
 @pytest.mark.parametrize(
     ("body", "name"),
     [
-        ('%r = call i32 asm "v_mov_b32 $0, 1", "=v"()', "inline assembly \\('v_mov_b32"),
         ("%r = call i32 @llvm.amdgcn.s.getreg(i32 63492)", "'llvm.amdgcn.s.getreg'"),
         ("%r = call i32 @llvm.amdgcn.strict.wwm.i32(i32 %item)", "'llvm.amdgcn.strict.wwm.i32'"),
         ("%r = call i32 @llvm.get.rounding()", "'llvm.get.rounding'"),

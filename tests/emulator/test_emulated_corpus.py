@@ -17,7 +17,7 @@ GROUPS = ["clang", "linkage", "spill", "mlir", "triton"]
 CASES = [
     case for group in GROUPS for case in getattr(cases, f"{group}_cases")(np.random.default_rng(1))
 ]
-MODES = {"plain": {}, "checked": {"check": True}, "optimized": {"optimized": True}}
+MODES = {"plain": {}, "checked": {"check": True}, "compiled": {"optimized": True}}
 
 
 @pytest.fixture(scope="module")
@@ -31,19 +31,15 @@ def is_triton(case):
 
 @pytest.mark.parametrize(
     ("case", "mode"),
-    [
-        pytest.param(case, mode, id=f"{case.name}-{mode}")
-        for case in CASES
-        for mode in MODES
-        if not (is_triton(case) and mode == "optimized")
-    ],
+    [pytest.param(case, mode, id=f"{case.name}-{mode}") for case in CASES for mode in MODES],
 )
-def test_a_corpus_kernel_matches_numpy_and_raises_no_report(load, modules, case, mode):
+def test_a_corpus_kernel_matches_numpy_and_raises_no_report(load, device, modules, case, mode):
+    options = {"verify": True} if (device, mode) == ("gcn", "compiled") else MODES[mode]
     key = case.file, mode, case.kernel == "peek_ticket"  # which expects fresh globals
     if key not in modules:
         arch = case.file.suffixes[0][1:]
         level = {"preoptimized": True} if is_triton(case) else {}
-        modules[key] = load(case.file.read_text(), arch, **MODES[mode], **level)
+        modules[key] = load(case.file.read_text(), arch, **options, **level)
 
     def initial(argument):
         if isinstance(argument, cases.Out):

@@ -57,7 +57,7 @@ def _still_fails(case: Path, candidate: Path) -> bool:
     kernel, build, symptom = pickle.loads(case.read_bytes())
     text = candidate.read_text()
     is_undefined = re.search(
-        r"(div|rem) [^,]*, (0|zeroinitializer)$|(?<!\] )poison|undef\b|ptr( addrspace\(\d\))? null",
+        r"(div|rem) [^,]*, (0|zeroinitializer)$|(?<!\] )\bpoison\b|\bundef\b|ptr( addrspace\(\d\))? null",
         text,
         re.M,
     )

@@ -70,7 +70,7 @@ def load(ir: str, build: Build) -> tuple[wavejit.Module, wavejit.Module]:
 
 def run(module: wavejit.Module, name: str, build: Build) -> np.ndarray:
     out = np.zeros((MOST_OUTPUTS, ITEMS, CELL), np.uint8)
-    module.kernel(name).launch(out, _input(build.input_seed), grid=GRID, block=BLOCK, time_limit=20)
+    module.kernel(name).launch(out, _input(build.input_seed), grid=GRID, block=BLOCK, time_limit=2)
     return out
 
 

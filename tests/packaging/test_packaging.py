@@ -1,7 +1,8 @@
-"""Builds that embed wavejit. Each uses the flags of the main build, so ccache has its objects."""
+"""Builds that embed wavejit. With the main build's flags, ccache has their objects."""
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -79,19 +80,14 @@ def test_debug_information_reaches_the_code_object(cli, llvm_tool, corpus, tmp_p
     assert re.search(r"softmax\n.*kernels\.py:\d\d", place)
 
 
-def test_wheel_holds_everything(settings, source_dir, corpus, tmp_path):
-    defines = [f"-Ccmake.define.{name}={value}" for name, value in settings.items()]
-    run(
-        sys.executable,
-        "-m",
-        "build",
-        "--wheel",
-        "--no-isolation",
-        "-o",
-        tmp_path,
-        *defines,
-        source_dir,
-    )
+def test_a_wheel_builds_with_no_settings_and_holds_everything(source_dir, corpus, tmp_path):
+    """As `pip install git+...` does: with GCC, no precompiled header and no scripts/setup."""
+    listed = run("git", "ls-files", "--cached", "--others", "--exclude-standard", cwd=source_dir)
+    for name in listed.splitlines():
+        if (source_dir / name).exists():
+            (tmp_path / "source" / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(source_dir / name, tmp_path / "source" / name)
+    run(sys.executable, "-m", "pip", "wheel", "--wheel-dir", tmp_path, tmp_path / "source")
     (wheel,) = tmp_path.glob("*.whl")
     names = zipfile.ZipFile(wheel).namelist()
     libraries = [f"share/wavejit/device-libs/{name}" for name in ["ocml.bc", "ockl.bc", "LICENSE"]]

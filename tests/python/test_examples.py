@@ -28,7 +28,7 @@ def test_python_example_matches_the_host(name):
 
 def test_cpp_examples_match_the_host(build_dir):
     output = run([build_dir / "bin/wavejit-demo", ROOT / "examples/kernels.ll"])
-    assert output.count("matches the host") == 4
+    assert output.count("matches the host") == 8 and "verifies the code" in output
     assert re.search(r"LLVM 14.* LLVM 22.*matches", run([build_dir / "bin/wavejit-ir-builder"]))
 
 

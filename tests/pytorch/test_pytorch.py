@@ -30,7 +30,12 @@ def python(source_dir):
 
 
 @pytest.mark.parametrize(
-    "flags", ["gfx942 --wavejit-races --wavejit-every-config", "gfx1100 --wavejit-no-check"]
+    "flags",
+    [
+        "gfx942 --wavejit-races --wavejit-every-config",
+        "gfx1100 --wavejit-no-check",
+        "gfx950 --wavejit-device gcn --wavejit-verify",
+    ],
 )
 def test_a_suite_for_a_gpu_passes_unedited(python, flags):
     output = python(*PYTEST, SUITES / "test_library.py", "--wavejit-arch", *flags.split())

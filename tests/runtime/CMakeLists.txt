@@ -6,6 +6,7 @@ target_link_libraries(wavejit_runtime_fixture PUBLIC wavejit wavejit_test_suppor
 target_sources(wavejit_api_tests PRIVATE
   argument_test.cpp conformance_test.cpp hip_test.cpp hsa_test.cpp lazy_test.cpp
   open_device_test.cpp)
+target_sources(wavejit_unit_tests PRIVATE runtime_search_test.cpp)
 target_link_libraries(wavejit_api_tests PRIVATE wavejit_runtime_fixture wavejit_recording)
 target_compile_definitions(wavejit_runtime_fixture PRIVATE
   WAVEJIT_KERNELS="${CMAKE_CURRENT_SOURCE_DIR}/kernels.ll"

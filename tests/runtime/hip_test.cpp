@@ -157,6 +157,39 @@ TEST_F(Hip, AnUnloadThatAnUnseenCaptureRefusesIsTriedAgain) {
   EXPECT_EQ(HIP_CALL(hipStreamDestroy)(unseen), hipSuccess);
 }
 
+TEST_F(Hip, WhatAGraphCannotHoldIsRefusedOrPutOffDuringACapture) {
+  const Jit jit = hip.jit();
+  const Module module = jit.load(kernels_ir());
+  const Stream stream = jit.device().create_stream();
+  auto* handle = static_cast<hipStream_t>(stream.native_handle());
+  Buffer earlier = stream.allocate(64);
+  std::vector<float> on_host(64);
+  ASSERT_EQ(HIP_CALL(hipStreamBeginCapture)(handle, hipStreamCaptureModeGlobal), hipSuccess);
+  EXPECT_TRUE(stream.is_capturing());
+  EXPECT_ERROR(module.kernel("bump").launch({.stream = stream, .cooperative = true}, 1),
+               LaunchError, "being captured");
+  EXPECT_ERROR(module.kernel("saxpy").launch({.stream = stream}, on_host, on_host, 1.0F, 1),
+               LaunchError, "being captured");
+  earlier = {};
+  static_cast<void>(stream.allocate(64));
+  ASSERT_EQ(HIP_CALL(hipStreamEndCapture)(handle, nullptr), hipSuccess);
+  jit.device().synchronize();
+  EXPECT_EQ(hip->broken_captures, 0);
+}
+
+TEST_F(Hip, TheLegacyStreamIsTheNullStream) {
+  const Device device(hip.options());
+  const Stream legacy = device.adopt_stream(reinterpret_cast<void*>(1));
+  device.create_stream().wait(legacy.record());
+  EXPECT_EQ(legacy.native_handle(), nullptr);
+}
+
+TEST_F(Hip, PromisesNoMoreResidentWorkgroupsThanFit) {
+  // By HIP's own count, each unit holds more of them than its LDS does.
+  const Kernel bump = hip.jit().load(kernels_ir()).kernel("bump");
+  EXPECT_EQ(bump.resident_workgroups(64, 40 << 10), 104);
+}
+
 TEST_F(Hip, AFailureNamesItsCauseAndIsNotLeftForTheNextCall) {
   const Jit jit = hip.jit();
   hip->fail_next["hipModuleLoadData"] = hipErrorNoBinaryForGpu;

@@ -65,6 +65,19 @@ TEST_F(OpenDevice, ALibraryThatWasNamedMustBeUsable) {
                "no function hsa_init");
 }
 
+TEST_F(OpenDevice, ANamedRuntimeThatFailsToStartIsNoReasonToUseTheCpu) {
+  constexpr int insufficient_driver = 35;
+  hip->fail_next["hipGetDeviceCount"] = insufficient_driver;
+  EXPECT_ERROR(Device(), DeviceError, "fails to start");
+}
+
+TEST_F(OpenDevice, AnEmptyListOfVisibleDevicesHidesEveryGpu) {
+  for (const char* name : {"HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"}) {
+    const ScopedVariable none(name, "");
+    EXPECT_EQ(Device::count({.kind = DeviceKind::hsa}), 0) << name;
+  }
+}
+
 TEST_F(OpenDevice, CheckingMeansTheCpuDevice) {
   EXPECT_EQ(Device({.check = true}).info().kind, DeviceKind::cpu);
   EXPECT_ERROR(Device({.kind = DeviceKind::hip, .check = true}), OptionError,

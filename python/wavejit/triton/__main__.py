@@ -17,13 +17,24 @@ def main() -> None:
     parser.add_argument(
         "--every-config", action="store_true", help="run and compare all autotuning configurations"
     )
+    parser.add_argument(
+        "--device", choices=["cpu", "gcn"], default="cpu", help="run the IR, or the machine code"
+    )
+    parser.add_argument("--verify", action="store_true", help="run both, and compare their results")
     parser.add_argument("script", type=Path)
     parser.add_argument("arguments", nargs=argparse.REMAINDER, help="for the script")
     given = parser.parse_args()
     if not given.script.exists():
         parser.error(f"there is no script {str(given.script)!r}")
     try:
-        use_cpu(given.arch, not given.no_check, given.races, given.every_config)
+        use_cpu(
+            given.arch,
+            not given.no_check,
+            given.races,
+            given.every_config,
+            device=given.device,
+            verify=given.verify,
+        )
     except Error as error:
         parser.error(str(error))
     sys.argv = [str(given.script), *given.arguments]

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from judge import GPUS, LANES, assert_mended, assert_right, in_each_lane, integers
+from judge import GPUS, LANES, Case, assert_mended, assert_right, in_each_lane, integers
 
 A, B, C, D = (integers(np.uint32, seed=seed) for seed in range(4))
 WORDS = [("i32", A), ("i32", B), ("i32", C), ("i32", D)]
@@ -136,9 +136,18 @@ def test_a_wide_sum_after_a_trap_compiles():
 
 
 def test_a_uniform_bit_is_tested_both_ways():
-    a, b = integers(np.uint64, 2), integers(np.uint64, seed=1)
-    body = "%index = and i32 %group, 1   %r = insertelement <2 x i64> %a, i64 %b, i32 %index"
-    expected = a.copy()
-    expected[np.arange(LANES), np.arange(LANES) // 64 % 2] = b
-    case = in_each_lane("<2 x i64>", body, expected, [("<2 x i64>", a), ("i64", b)])
-    assert_mended(case, GPUS[::-1])
+    ir = """define amdgpu_kernel void @k(ptr addrspace(1) noalias %out, ptr addrspace(1) noalias %in, i32 %n) {
+      %lane = call i32 @llvm.amdgcn.workitem.id.x()
+      %pair.at = getelementptr <2 x i64>, ptr addrspace(1) %in, i32 %lane
+      %pair = load <2 x i64>, ptr addrspace(1) %pair.at
+      %new.at = getelementptr <2 x i64>, ptr addrspace(1) %pair.at, i32 64
+      %new = load i64, ptr addrspace(1) %new.at
+      %index = and i32 %n, 1
+      %r = insertelement <2 x i64> %pair, i64 %new, i32 %index
+      %to = getelementptr <2 x i64>, ptr addrspace(1) %out, i32 %lane
+      store <2 x i64> %r, ptr addrspace(1) %to
+      ret void
+    }"""
+    pairs = integers(np.uint64, 2)
+    expected = np.stack([pairs[64:128, 0], pairs[:64, 1]], 1)
+    assert_mended(Case(ir, expected, (pairs, 6), grid=1), ["gfx1100", *GPUS])

@@ -10,6 +10,7 @@ namespace wavejit::recording {
 struct Moment {
   Queue* queue;               ///< It is drained before it goes.
   std::uint64_t time_ns = 0;  ///< 0 until it has come.
+  bool is_captured = false;
 
   void await() const {
     while (time_ns == 0) queue->step();
@@ -166,6 +167,7 @@ hipError_t hipHostFree(void* data) {
 hipError_t hipMallocAsync(void** data, size_t size, hipStream_t stream) {
   return call(__func__, [&] {
     *data = allocate(size, queue_of(stream)->gpu);
+    if (queue_of(stream)->capturing) queue_of(stream)->captured_memory.insert(*data);
     return *data != nullptr ? hipSuccess : hipErrorOutOfMemory;
   });
 }
@@ -173,6 +175,8 @@ hipError_t hipMallocAsync(void** data, size_t size, hipStream_t stream) {
 hipError_t hipFreeAsync(void* data, hipStream_t stream) {
   return call(__func__, [&] {
     Queue& queue = *queue_of(stream);
+    if (queue.capturing && !queue.captured_memory.contains(data))
+      return broken("a graph would free, at each replay, memory that it does not allocate");
     queue.work.emplace_back([data] {
       if (!release(data)) violation("hipFreeAsync was given a stray pointer");
     });
@@ -241,6 +245,7 @@ hipError_t hipStreamDestroy(hipStream_t stream) {
 
 hipError_t hipStreamSynchronize(hipStream_t stream) {
   return call(__func__, [&] {
+    if (queue_of(stream)->capturing) return broken("a capturing stream was waited for");
     queue_of(stream)->drain();
     return hipSuccess;
   });
@@ -301,9 +306,11 @@ hipError_t hipEventDestroy(hipEvent_t event) {
 
 hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream) {
   return call(__func__, [&] {
+    if (reinterpret_cast<std::uintptr_t>(stream) == 1)
+      return broken("an event was recorded on the legacy stream");
     const auto& queue = queue_of(stream);
     if (queue->gpu != event->gpu) return broken("an event was recorded on another GPU's stream");
-    event->moment = std::make_shared<Moment>(Moment{queue.get()});
+    event->moment = std::make_shared<Moment>(Moment{queue.get(), 0, queue->capturing});
     queue->work.emplace_back([moment = event->moment] { moment->time_ns = now_ns(); });
     return hipSuccess;
   });
@@ -311,6 +318,7 @@ hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream) {
 
 hipError_t hipEventQuery(hipEvent_t event) {
   return call(__func__, [&] {
+    if (event->moment->is_captured) return broken("a captured event was queried");
     if (event->moment->time_ns != 0) return hipSuccess;
     event->moment->queue->step();  // so that polling ends
     return hipErrorNotReady;

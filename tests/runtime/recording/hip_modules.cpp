@@ -168,6 +168,7 @@ hipError_t hipModuleLaunchCooperativeKernel(hipFunction_t function, unsigned gri
   return call(__func__, [&] {
     if (std::uint64_t{grid_x} * grid_y * grid_z > workgroups_in_a_unit * compute_units)
       return hipErrorCooperativeLaunchTooLarge;
+    if (queue_of(stream)->capturing) return broken("a cooperative launch escaped a capture");
     std::string block(function->kernel.explicit_bytes, '\0');
     for (const Slot& slot : function->kernel.arguments)
       std::memcpy(&block[slot.offset], *parameters++, slot.size);

@@ -7,6 +7,7 @@
 
 #include <deque>
 #include <memory>
+#include <set>
 
 namespace wavejit::recording {
 
@@ -20,6 +21,7 @@ struct Queue {
   bool blocking = true;
   bool capturing = false;
   std::deque<std::function<void()>> work;
+  std::set<void*> captured_memory{};
 
   void step() {
     const auto next = std::move(work.front());

@@ -186,10 +186,54 @@ def test_run_reports_misuse_and_bugs():
         wavejit.triton.run(softmax, (2,), x, x, 300, 200, SPAN=256, check=True)
 
 
-def test_an_unknown_triton_is_refused(monkeypatch):
-    with monkeypatch.context() as patch, pytest.raises(wavejit.OptionError, match="3.10.0"):
-        patch.setattr(triton, "__version__", "3.10.0")
+def test_an_older_triton_is_refused_and_a_newer_one_is_tried(monkeypatch):
+    monkeypatch.setattr(triton, "__version__", "3.5.1")
+    with pytest.raises(wavejit.OptionError, match=r"3\.6 to 3\.9, but 3\.5\.1"):
         wavejit.triton.enable()
+    monkeypatch.setattr(triton, "__version__", "3.10.0")
+    with pytest.warns(RuntimeWarning, match=r"tested with .* 3\.10\.0"):
+        wavejit.triton.enable()
+    monkeypatch.undo()
+
+
+@pytest.mark.skipif(triton.__version__ < "3.9", reason="it knows neither GPU")
+@pytest.mark.parametrize(("arch", "cause"), [("gfx1250", "entry sequence"), ("gfx1170", "gfx1170")])
+def test_a_gpu_that_only_triton_can_serve_gets_tritons_code(arch, cause):
+    source = ASTSource(store_scalar, {"out": "*fp32", "value": "fp32"})
+    theirs = triton.compile(source, target=GPUTarget("hip", arch, 32)).asm["hsaco"]
+    wavejit.triton.enable()
+    with pytest.warns(RuntimeWarning, match=cause):
+        assert triton.compile(source, target=GPUTarget("hip", arch, 32)).asm["hsaco"] == theirs
+
+
+@triton.jit
+def store_scalar(out, value):
+    tl.store(out, value)
+
+
+@triton.jit
+def store_typed_scalars(out, narrow: tl.bfloat16, whole: tl.int32):
+    tl.store(out, narrow.to(tl.float32))
+    tl.store(out + 1, whole.to(tl.float32))
+
+
+@pytest.mark.skipif(triton.__version__ < "3.9", reason="the rules are those of 3.9's launcher")
+def test_scalars_are_cast_as_tritons_launcher_casts_them():
+    out = np.zeros(3, np.float32)
+    wavejit.triton.run(store_typed_scalars, 1, out, 1 + 2**-8 + 2**-9, 2**32 + 5)
+    wavejit.triton.run(store_scalar, 1, out[2:], -1e300)
+    assert out.tolist() == [1, 5, -np.inf]
+
+
+@pytest.mark.parametrize("maker", ["triton", "wavejit"])
+def test_the_gcn_device_runs_the_code_that_a_gpu_would_get(maker):
+    if maker == "wavejit":
+        wavejit.triton.enable()
+    x = np.random.default_rng(0).standard_normal((4, 200), np.float32)
+    out = np.zeros_like(x)
+    kernel = wavejit.triton.run(softmax, 4, out, x, 200, 200, 256, device="gcn")
+    np.testing.assert_allclose(out, np.exp(x) / np.exp(x).sum(1, keepdims=True), 1e-5)
+    assert bool(kernel.info.arguments[0].type) == (maker == "wavejit")  # only our note has types
 
 
 @pytest.mark.parametrize(

@@ -15,9 +15,10 @@ tl = pytest.importorskip("triton.language")
 kernels = pytest.importorskip("triton_kernels")
 
 
-@pytest.fixture(params=["gfx942", "gfx1100"])
+@pytest.fixture(params=["gfx942", "gfx1100", "gfx950 verified"])
 def run(request):
-    return runner(request.param)
+    arch, *verified = request.param.split()
+    return functools.partial(runner(arch), verify=bool(verified))
 
 
 def runner(arch):

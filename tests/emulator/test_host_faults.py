@@ -1,0 +1,31 @@
+"""What LLVM's back end for the host would get wrong, on the CPU device."""
+
+import numpy as np
+import pytest
+from judge import bits, floats, in_each_lane, integers, run
+
+
+def assert_right_on_the_cpu(case):
+    np.testing.assert_array_equal(bits(run(case, case.ir, "cpu")), bits(case.expected))
+
+
+def test_each_half_of_a_pair_is_scaled():
+    a, powers = floats("f2", 2), integers(np.int32, 2) >> 28
+    body = "%r = call <2 x half> @llvm.ldexp(<2 x half> %a, <2 x i32> %b)"
+    inputs = [("<2 x half>", a), ("<2 x i32>", powers)]
+    assert_right_on_the_cpu(in_each_lane("<2 x half>", body, np.ldexp(a, powers), inputs))
+
+
+@pytest.mark.parametrize(("name", "function"), [("minimumnum", np.fmin), ("maximumnum", np.fmax)])
+def test_a_number_wins_against_a_nan(name, function):
+    a = floats("f4", special=[np.nan])
+    body = f"""%low = icmp ult i32 %local, 9   %known = select i1 %low, float 0.5, float 1.5
+               %r = call float @llvm.{name}(float %known, float %a)"""
+    expected = function(np.where(np.arange(len(a)) % 64 < 9, 0.5, 1.5), a).astype("f4")
+    assert_right_on_the_cpu(in_each_lane("float", body, expected, [("float", a)]))
+
+
+def test_a_sum_of_bfloats_keeps_its_denormals():
+    small = integers(np.uint16) % 64
+    case = in_each_lane("bfloat", "%r = fadd bfloat %a, %a", 2 * small, [("bfloat", small)])
+    assert_right_on_the_cpu(case)
