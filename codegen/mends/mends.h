@@ -6,6 +6,7 @@
 #include <vector>
 
 namespace llvm {
+class Function;
 class Module;
 class TargetMachine;
 }  // namespace llvm
@@ -27,6 +28,7 @@ void mask_workgroup_y(const Unit& unit);
 void give_powers_their_signs(const Unit& unit);
 void supply_missing_lowerings(const Unit& unit);
 void scalarise_odd_elements(const Unit& unit);
+bool has_odd_elements(const llvm::Function& function);
 /// Whoever lowers buffer fat pointers needs this one.
 void prepare_fat_pointers(llvm::Module& module);
 

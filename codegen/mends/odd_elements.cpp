@@ -8,14 +8,17 @@
 
 namespace wavejit::mends {
 
-void scalarise_odd_elements(const Unit& unit) {
-  const auto is_odd = [](const llvm::Instruction& instruction) {
+bool has_odd_elements(const llvm::Function& function) {
+  return llvm::any_of(llvm::instructions(function), [](const llvm::Instruction& instruction) {
     const llvm::Type* type = instruction.getType();
     return type->isVectorTy() && type->getScalarSizeInBits() > 8 &&
            !llvm::isPowerOf2_32(type->getScalarSizeInBits());
-  };
+  });
+}
+
+void scalarise_odd_elements(const Unit& unit) {
   for (llvm::Function& function : unit.module) {
-    if (llvm::none_of(llvm::instructions(function), is_odd)) continue;
+    if (!has_odd_elements(function)) continue;
     PassPipeline passes(unit.module, unit.machine, {});
     llvm::ScalarizerPass().run(function, passes.functions);
   }

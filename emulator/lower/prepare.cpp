@@ -1,3 +1,4 @@
+#include "codegen/mends/mends.h"
 #include "emulator/lower/lowering.h"
 #include "emulator/lower/passes.h"
 #include "support/text.h"
@@ -212,6 +213,9 @@ void prepare(Lowering& lowering) {
   if (llvm::any_of(module, [](const llvm::Function& f) { return f.isVarArg() && !f.empty(); }))
     lower_variadics(module);
   run_passes(module, nullptr, "function(scalarize-masked-mem-intrin)");
+  // The host's back end gets such vectors wrong too.
+  if (llvm::any_of(module, mends::has_odd_elements))
+    run_passes(module, nullptr, "function(scalarizer)");
   if (has_fat_pointers(lowering))
     lower_fat_pointers(module, llvm::StringRef(lowering.options.arch).split(':').first);
   restore_casts(lowering);
