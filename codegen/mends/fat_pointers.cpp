@@ -1,9 +1,12 @@
-// LLVM's lowering of buffer fat pointers has two faults. It leaves the success flag of a weak
+// LLVM's lowering of buffer fat pointers has three faults. It leaves the success flag of a weak
 // `cmpxchg` as poison, so every lane wins. The instruction never fails by chance, so it is made
 // strong. And it steps through an array by the size of an element without its padding, so the
 // second of `[2 x <3 x i32>]` is read from byte 12. Such an access is split into its elements.
+// Last, it lays a fat pointer out in memory as an `i160`, which is smaller, so the number in
+// `{ptr addrspace(7), i32}` moves from byte 32 to byte 24. Such types give way to byte offsets.
 #include "codegen/mends/mends.h"
 
+#include <llvm/Analysis/Utils/Local.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
@@ -24,10 +27,35 @@ bool has_padded_elements(llvm::Type* type, const llvm::DataLayout& layout) {
   });
 }
 
+bool holds_fat_pointers(const llvm::Type* type) {
+  if (!type->isPointerTy()) return llvm::any_of(type->subtypes(), holds_fat_pointers);
+  return type->getPointerAddressSpace() == llvm::AMDGPUAS::BUFFER_FAT_POINTER ||
+         type->getPointerAddressSpace() == llvm::AMDGPUAS::BUFFER_STRIDED_POINTER;
+}
+
+void count_in_bytes(llvm::AllocaInst& slot) {
+  llvm::Type* type = slot.getAllocatedType();
+  if (!holds_fat_pointers(type)) return;
+  slot.setAllocatedType(llvm::ArrayType::get(llvm::Type::getInt8Ty(slot.getContext()),
+                                             slot.getDataLayout().getTypeAllocSize(type)));
+}
+
+void count_in_bytes(llvm::GetElementPtrInst& step) {
+  if (!holds_fat_pointers(step.getSourceElementType())) return;
+  llvm::IRBuilder<> builder(&step);
+  llvm::Value* offset = llvm::emitGEPOffset(&builder, step.getDataLayout(), &step);
+  step.replaceAllUsesWith(
+      builder.CreatePtrAdd(step.getPointerOperand(), offset, "", step.getNoWrapFlags()));
+  step.eraseFromParent();
+}
+
 void split(llvm::Instruction& access) {
   llvm::Type* type = llvm::getLoadStoreType(&access);
   const llvm::DataLayout& layout = access.getDataLayout();
-  if (!has_padded_elements(type, layout)) return;
+  if (!type->isAggregateType()) return;
+  if (!holds_fat_pointers(type) &&
+      !(is_fat(llvm::getLoadStorePointerOperand(&access)) && has_padded_elements(type, layout)))
+    return;
   llvm::IRBuilder<> builder(&access);
   auto* store = llvm::dyn_cast<llvm::StoreInst>(&access);
   llvm::Value* whole = store != nullptr ? store->getValueOperand() : llvm::PoisonValue::get(type);
@@ -64,8 +92,11 @@ void prepare_fat_pointers(llvm::Module& module) {
       if (auto* swap = llvm::dyn_cast<llvm::AtomicCmpXchgInst>(&instruction);
           swap != nullptr && is_fat(swap->getPointerOperand()))
         swap->setWeak(false);
-      if (const llvm::Value* pointer = llvm::getLoadStorePointerOperand(&instruction);
-          pointer != nullptr && is_fat(pointer))
+      else if (auto* slot = llvm::dyn_cast<llvm::AllocaInst>(&instruction))
+        count_in_bytes(*slot);
+      else if (auto* step = llvm::dyn_cast<llvm::GetElementPtrInst>(&instruction))
+        count_in_bytes(*step);
+      else if (llvm::isa<llvm::LoadInst, llvm::StoreInst>(instruction))
         split(instruction);
     }
   }

@@ -13,6 +13,8 @@ constexpr auto rewrites = std::to_array<void (*)(const Unit&)>({
     give_powers_their_signs,
     supply_missing_lowerings,
     scalarise_odd_elements,
+    narrow_exec_reads,
+    loosen_tail_calls,
     [](const Unit& unit) { prepare_fat_pointers(unit.module); },
 });
 // clang-format on

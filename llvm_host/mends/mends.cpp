@@ -21,18 +21,31 @@ struct PassMend {
   const char* gpus;      ///< The features that they have; empty for all.
   void (*on_ir)(llvm::Function&) = nullptr;
   void (*on_machine_code)(llvm::MachineFunction&) = nullptr;
+  void (*on_ir_for_gpu)(llvm::Function&, const llvm::TargetSubtargetInfo&) = nullptr;
 };
 
 // clang-format off
 constexpr auto pass_mends = std::to_array<PassMend>({
     {"late_votes", before, "amdgpu-uniform-intrinsic-combine", "", shield_votes},
     {"divisions", before, "amdgpu-codegenprepare", "", guard_divisions},
+    {"atomic_scopes", before, "amdgpu-lower-buffer-fat-pointers", "", nullptr, nullptr, note_atomic_scopes},
+    {"atomic_scopes", after, "amdgpu-lower-buffer-fat-pointers", "", apply_atomic_scopes},
     {"selects_of_zeros", before, "amdgpu-unify-divergent-exit-nodes", "", hide_selects_of_zeros},
+    {"arm_values", before, "structurizecfg", "", pin_arm_values},
+    {"arm_values", after, "structurizecfg", "", unpin_arm_values},
     {"scalar_loads", after, "amdgpu-annotate-uniform", "", forbid_stale_scalar_loads},
     {"mixed_products", after, "amdgpu-isel", "", nullptr, keep_zero_products},
+    {"wide_conversions", after, "amdgpu-isel", "+gfx950-insts", nullptr, keep_conversions_apart},
+    {"shifted_sums", before, "si-fix-sgpr-copies", "", nullptr, keep_shifted_sums_in_lanes},
+    {"all_ones", before, "si-fold-operands", "", nullptr, fold_ors_with_ones},
     {"false_clamps", before, "si-fold-operands", "", nullptr, hide_false_clamps},
     {"dpp_folds", before, "gcn-dpp-combine", "", nullptr, shield_dpp_moves},
     {"short_shifts", before, "si-peephole-sdwa", "+sdwa", nullptr, hide_short_shifts},
+    {"stack_addresses", before, "detect-dead-lanes", "", nullptr, move_stack_addresses_first},
+    {"lds_transfers", before, "si-memory-legalizer", "-gfx11-insts", nullptr, wait_before_lds_transfers},
+    {"fence_waits", before, "si-insert-waitcnts", "", nullptr, note_fence_waits},
+    {"fence_waits", after, "si-insert-waitcnts", "", nullptr, restore_fence_waits},
+    {"branch_conditions", before, "si-pre-emit-peephole", "", nullptr, keep_branch_conditions},
     {"wide_stores", after, "post-RA-hazard-rec", "+gfx940-insts", nullptr, wait_after_wide_stores},
 });
 
@@ -45,22 +58,27 @@ constexpr std::array node_mends{
 
 class IrPass final : public llvm::FunctionPass {
 public:
-  explicit IrPass(const PassMend& mend) : FunctionPass(id), mend_(mend) {}
+  IrPass(const PassMend& mend, const llvm::TargetMachine& machine)
+      : FunctionPass(id), mend_(mend), machine_(machine) {}
 
   [[nodiscard]] llvm::StringRef getPassName() const override { return mend_.name; }
   void getAnalysisUsage(llvm::AnalysisUsage& usage) const override {
-    // Those that run after a pass only take back what it has noted.
+    // Those that run after a pass change nothing that an analysis depends on.
     if (mend_.side == after) usage.setPreservesAll();
     usage.setPreservesCFG();
   }
   bool runOnFunction(llvm::Function& function) override {
-    mend_.on_ir(function);
+    if (mend_.on_ir != nullptr)
+      mend_.on_ir(function);
+    else
+      mend_.on_ir_for_gpu(function, *machine_.getSubtargetImpl(function));
     return true;
   }
 
 private:
   static inline char id = 0;
   const PassMend& mend_;
+  const llvm::TargetMachine& machine_;
 };
 
 class MachinePass final : public llvm::MachineFunctionPass {
@@ -92,8 +110,8 @@ void add_passes(Side side, const void* pass_id, const llvm::TargetMachine& machi
     if (mend.side != side || mend.pass != info->getPassArgument() ||
         !machine.getMCSubtargetInfo()->checkFeatures(mend.gpus))
       continue;
-    if (mend.on_ir != nullptr)
-      add(new IrPass(mend));
+    if (mend.on_machine_code == nullptr)
+      add(new IrPass(mend, machine));
     else
       add(new MachinePass(mend));
   }

@@ -11,6 +11,7 @@ class Pass;
 class SDNode;
 class SelectionDAG;
 class TargetMachine;
+class TargetSubtargetInfo;
 }  // namespace llvm
 
 namespace wavejit::mends {
@@ -26,10 +27,22 @@ void shield_votes(llvm::Function& function);
 void guard_divisions(llvm::Function& function);
 void hide_selects_of_zeros(llvm::Function& function);
 void forbid_stale_scalar_loads(llvm::Function& function);
+void note_atomic_scopes(llvm::Function& function, const llvm::TargetSubtargetInfo& gpu);
+void apply_atomic_scopes(llvm::Function& function);
+void pin_arm_values(llvm::Function& function);
+void unpin_arm_values(llvm::Function& function);
 void keep_zero_products(llvm::MachineFunction& function);
 void hide_false_clamps(llvm::MachineFunction& function);
 void shield_dpp_moves(llvm::MachineFunction& function);
 void hide_short_shifts(llvm::MachineFunction& function);
+void keep_conversions_apart(llvm::MachineFunction& function);
+void keep_shifted_sums_in_lanes(llvm::MachineFunction& function);
+void fold_ors_with_ones(llvm::MachineFunction& function);
+void move_stack_addresses_first(llvm::MachineFunction& function);
+void wait_before_lds_transfers(llvm::MachineFunction& function);
+void note_fence_waits(llvm::MachineFunction& function);
+void restore_fence_waits(llvm::MachineFunction& function);
+void keep_branch_conditions(llvm::MachineFunction& function);
 void wait_after_wide_stores(llvm::MachineFunction& function);
 
 // These see each node just before instructions are selected.

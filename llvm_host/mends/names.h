@@ -13,6 +13,13 @@ inline llvm::StringRef name_of(const llvm::MachineInstr& instruction) {
   return instruction.getMF()->getSubtarget().getInstrInfo()->getName(instruction.getOpcode());
 }
 
+/// Searches all opcodes, so keep the answer in a static.
+inline unsigned opcode_named(const llvm::TargetInstrInfo& instructions, llvm::StringRef name) {
+  unsigned opcode = 0;
+  while (instructions.getName(opcode) != name) ++opcode;
+  return opcode;
+}
+
 /// `name` is what follows `AMDGPUISD::`.
 inline bool is_node(const llvm::SDNode& node, llvm::StringRef name, const llvm::SelectionDAG& dag) {
   return node.isTargetOpcode() &&

@@ -23,12 +23,6 @@ llvm::MachineInstr* next_after(llvm::MachineInstr& instruction) {
   }
 }
 
-unsigned opcode_named(const llvm::TargetInstrInfo& instructions, llvm::StringRef name) {
-  unsigned opcode = 0;
-  while (instructions.getName(opcode) != name) ++opcode;
-  return opcode;
-}
-
 }  // namespace
 
 void wait_after_wide_stores(llvm::MachineFunction& function) {

@@ -1,0 +1,69 @@
+"""Folds that LLVM 22 makes where they do not hold."""
+
+import numpy as np
+import pytest
+from judge import LANES, assert_mended, floats, in_each_lane, integers
+
+ITEM = np.arange(LANES)
+# LLVM folds a power into one of these only if the module has it.
+ROOTS = """
+define float @_Z4sqrtf(float %x) { %y = call float @llvm.sqrt(float %x)   ret float %y }
+define float @_Z5rsqrtf(float %x) { %y = call float @llvm.sqrt(float %x)   %z = fdiv float 1.0, %y   ret float %z }
+"""
+
+
+@pytest.mark.parametrize("mask", [(-1, 5), (0, -1), (1000, -1)], ids=str)
+def test_an_or_with_all_ones_gives_all_ones(mask):
+    a, kind = integers(np.int32, len(mask)), f"<{len(mask)} x i32>"
+    body = f"%r = or {kind} %a, <{', '.join(f'i32 {it}' for it in mask)}>"
+    assert_mended(in_each_lane(kind, body, a | np.array(mask, "i4"), [(kind, a)]))
+
+
+def two_products(first, second):
+    return f"""
+        %a0 = extractelement <2 x half> %a, i32 {first}    %x0 = fpext half %a0 to float
+        %b0 = extractelement <2 x half> %b, i32 {first}    %y0 = fpext half %b0 to float
+        %a1 = extractelement <2 x half> %a, i32 {second}   %x1 = fpext half %a1 to float
+        %b1 = extractelement <2 x half> %b, i32 {second}   %y1 = fpext half %b1 to float
+        %s = call contract float @llvm.fma(float %x0, float %y0, float 1.0)
+        %r = call contract float @llvm.fma(float %x1, float %y1, float %s)"""
+
+
+def test_two_products_of_one_element_are_no_dot_product():
+    a, b, picks = floats("f2", 2), floats("f2", 2, seed=1), integers(np.uint32) % 2
+    products = a.astype("f4") * b
+    inputs = [("<2 x half>", a), ("<2 x half>", b), ("i32", picks)]
+    expected = products[:, 0] + products[ITEM, picks] + 1
+    assert_mended(in_each_lane("float", two_products(0, "%c"), expected, inputs))
+
+
+@pytest.mark.parametrize(
+    ("name", "exponent", "results"),
+    [
+        ("3powff", "float 0.5", [0, np.inf, np.nan, 2]),
+        ("3powff", "float -0.5", [np.inf, 0, np.nan, 0.5]),
+        ("4powrff", "float 0.0", [np.nan, np.nan, np.nan, 1]),
+        ("4powrff", "float 1.0", [0, np.nan, np.nan, 4]),
+        ("4powrff", "float 2.0", [0, np.nan, np.nan, 16]),
+        ("4powrff", "float -1.0", [np.inf, np.nan, np.nan, 0.25]),
+        ("5rootnfi", "i32 2", [0, np.nan, np.nan, 2]),
+        ("5rootnfi", "i32 -2", [np.inf, np.nan, np.nan, 0.5]),
+    ],
+)
+def test_opencls_powers_keep_their_special_cases(name, exponent, results):
+    bases = np.resize(np.array([-0.0, -np.inf, -4, 4], "f4"), LANES)
+    body = f"%r = call float @_Z{name}(float %a, {exponent})"
+    declaration = f"declare float @_Z{name}(float, {exponent.split()[0]})"
+    declaration += ROOTS
+    expected = np.resize(np.array(results, "f4"), LANES)
+    assert_mended(in_each_lane("float", body, expected, [("float", bases)], declaration))
+
+
+@pytest.mark.parametrize("shift", [1, 2, 3, 4])
+def test_a_chain_of_shifts_and_sums_stays_in_its_lane(shift):
+    expected = a = integers(np.uint32)
+    body = "%x0 = freeze i32 %a"
+    for turn in range(6):
+        body += f"  %y{turn} = shl i32 %x{turn}, {shift}  %x{turn + 1} = add i32 %y{turn}, %group"
+        expected = (expected << shift) + (ITEM // 64).astype("u4")
+    assert_mended(in_each_lane("i32", f"{body}  %r = freeze i32 %x6", expected, [("i32", a)]))
