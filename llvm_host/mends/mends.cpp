@@ -51,6 +51,8 @@ constexpr auto pass_mends = std::to_array<PassMend>({
 
 constexpr std::array node_mends{
     match_sign_type,
+    keep_negative_zero,
+    split_ordered_vote,
     mask_wide_product,
     hide_subtraction_from_zero,
 };

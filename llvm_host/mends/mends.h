@@ -47,6 +47,8 @@ void wait_after_wide_stores(llvm::MachineFunction& function);
 
 // These see each node just before instructions are selected.
 void match_sign_type(llvm::SDNode& node, llvm::SelectionDAG& dag);
+void keep_negative_zero(llvm::SDNode& node, llvm::SelectionDAG& dag);
+void split_ordered_vote(llvm::SDNode& node, llvm::SelectionDAG& dag);
 void mask_wide_product(llvm::SDNode& node, llvm::SelectionDAG& dag);
 void hide_subtraction_from_zero(llvm::SDNode& node, llvm::SelectionDAG& dag);
 

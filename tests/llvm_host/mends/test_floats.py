@@ -78,3 +78,22 @@ def test_a_half_takes_the_sign_of_a_bfloat():
               %r = call half @llvm.copysign(half %a, half %sign)"""
     inputs = [("half", a), ("bfloat", (b.view("u4") >> 16).astype("u2"))]
     assert_mended(in_each_lane("half", body, np.copysign(a, b).astype("f2"), inputs))
+
+
+def test_minus_zero_stays_so_in_a_pair_of_halves():
+    a = floats("f2")
+    body = "%r = insertelement <2 x half> splat (half -0.0), half %a, i32 0"
+    expected = np.stack([a, np.full_like(a, -0.0)], 1)
+    assert_mended(in_each_lane("<2 x half>", body, expected, [("half", a)]))
+
+
+@each_kind
+def test_nan_has_no_vote_in_a_ballot_of_ordered_inequality(kind):
+    a, b = pair(kind, np.nan)
+    body = f"""%test = fcmp one {kind} %a, %b   %votes = call i64 @llvm.amdgcn.ballot.i64(i1 %test)
+               %place = call i32 @llvm.amdgcn.mbcnt.lo(i32 -1, i32 0)
+               %lane = call i32 @llvm.amdgcn.mbcnt.hi(i32 -1, i32 %place)
+               %wide = zext i32 %lane to i64   %down = lshr i64 %votes, %wide
+               %r = and i64 %down, 1"""
+    expected = ((a < b) | (a > b)).astype("u8")
+    assert_mended(in_each_lane("i64", body, expected, [(kind, a), (kind, b)]), GPUS[:3])
