@@ -1,9 +1,11 @@
-// LLVM's lowering of buffer fat pointers has three faults. It leaves the success flag of a weak
+// LLVM's lowering of buffer fat pointers has four faults. It leaves the success flag of a weak
 // `cmpxchg` as poison, so every lane wins. The instruction never fails by chance, so it is made
 // strong. And it steps through an array by the size of an element without its padding, so the
 // second of `[2 x <3 x i32>]` is read from byte 12. Such an access is split into its elements.
-// Last, it lays a fat pointer out in memory as an `i160`, which is smaller, so the number in
+// It lays a fat pointer out in memory as an `i160`, which is smaller, so the number in
 // `{ptr addrspace(7), i32}` moves from byte 32 to byte 24. Such types give way to byte offsets.
+// And it converts a stored fat pointer to that integer once, in a branch that a second store may
+// not pass. Each store gets a conversion of its own.
 #include "codegen/mends/mends.h"
 
 #include <llvm/Analysis/Utils/Local.h>
@@ -49,15 +51,26 @@ void count_in_bytes(llvm::GetElementPtrInst& step) {
   step.eraseFromParent();
 }
 
+void store_as_integer(llvm::StoreInst& store) {
+  llvm::Value* pointer = store.getValueOperand();
+  if (!holds_fat_pointers(pointer->getType())) return;
+  llvm::IRBuilder<> builder(&store);
+  store.setOperand(
+      0, builder.CreatePtrToInt(pointer, store.getDataLayout().getIntPtrType(pointer->getType())));
+}
+
 void split(llvm::Instruction& access) {
   llvm::Type* type = llvm::getLoadStoreType(&access);
   const llvm::DataLayout& layout = access.getDataLayout();
-  if (!type->isAggregateType()) return;
+  auto* store = llvm::dyn_cast<llvm::StoreInst>(&access);
+  if (!type->isAggregateType()) {
+    if (store != nullptr) store_as_integer(*store);
+    return;
+  }
   if (!holds_fat_pointers(type) &&
       !(is_fat(llvm::getLoadStorePointerOperand(&access)) && has_padded_elements(type, layout)))
     return;
   llvm::IRBuilder<> builder(&access);
-  auto* store = llvm::dyn_cast<llvm::StoreInst>(&access);
   llvm::Value* whole = store != nullptr ? store->getValueOperand() : llvm::PoisonValue::get(type);
   const unsigned count =
       type->isArrayTy() ? type->getArrayNumElements() : type->getStructNumElements();

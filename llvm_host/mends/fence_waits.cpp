@@ -41,7 +41,7 @@ struct Pending {
 class Counters {
 public:
   explicit Counters(const llvm::TargetSubtargetInfo& gpu) : instructions_(*gpu.getInstrInfo()) {
-    for (const char* feature : {"+gfx10-insts", "+gfx11-insts", "+gfx12-insts"})
+    for (const char* feature : {"+gfx9-insts", "+gfx10-insts", "+gfx11-insts", "+gfx12-insts"})
       generation_ += gpu.checkFeatures(feature) ? 1 : 0;
   }
 
@@ -52,7 +52,7 @@ public:
     if (has_trait(access, Trait::scalar_memory)) return generation_ < 12 ? lds : 0;
     const unsigned started = has_trait(access, Trait::counts_as_lds) ? lds : 0;
     if (!is_memory || has_trait(access, Trait::sampler)) return started;
-    return started | (generation_ == 9 || access.getNumExplicitDefs() != 0 ? loads : stores);
+    return started | (generation_ < 10 || access.getNumExplicitDefs() != 0 ? loads : stores);
   }
 
   /// The accesses of which `wait` leaves none.
@@ -108,7 +108,10 @@ public:
   }
 
 private:
-  [[nodiscard]] unsigned load_field() const { return generation_ >= 11 ? 0xfc00 : 0xc00f; }
+  [[nodiscard]] unsigned load_field() const {
+    if (generation_ >= 11) return 0xfc00;
+    return generation_ == 8 ? 0xf : 0xc00f;
+  }
   [[nodiscard]] unsigned lds_field() const {
     if (generation_ >= 11) return 0x3f0;
     return generation_ == 10 ? 0x3f00 : 0xf00;
@@ -121,7 +124,7 @@ private:
   }
 
   const llvm::TargetInstrInfo& instructions_;
-  unsigned generation_ = 9;
+  unsigned generation_ = 8;  ///< Or older.
 };
 
 /// A note has no code. Its one operand is the accesses that must be done by the next instruction.

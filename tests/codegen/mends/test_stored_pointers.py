@@ -36,3 +36,18 @@ def test_fat_pointers_on_the_stack_keep_their_room():
         %again = load volatile {FAT}, ptr addrspace(5) %last
         %r = load i32, {FAT} %again"""
     assert_mended(in_each_lane("i32", body, A, [("i32", A)]))
+
+
+def test_a_fat_pointer_is_stored_in_each_of_two_branches():
+    body = f"""{BUFFER}
+        %own = getelementptr i32, {FAT} %buffer, i32 %item
+        %bit = and i32 %item, 1   %odd = icmp ne i32 %bit, 0
+        %far = getelementptr i8, ptr addrspace(1) %b.at, i32 32
+        br i1 %odd, label %left, label %right
+      left: store volatile {FAT} %own, ptr addrspace(1) %b.at   br label %join
+      right: store {FAT} %own, ptr addrspace(1) %far   br label %join
+      join: %place = phi ptr addrspace(1) [%b.at, %left], [%far, %right]
+        %again = load volatile {FAT}, ptr addrspace(1) %place
+        %r = load i32, {FAT} %again"""
+    inputs = [("i32", A), ("<16 x i32>", integers(np.uint32, 16))]
+    assert_mended(in_each_lane("i32", body, A, inputs))

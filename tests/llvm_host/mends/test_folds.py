@@ -67,3 +67,11 @@ def test_a_chain_of_shifts_and_sums_stays_in_its_lane(shift):
         body += f"  %y{turn} = shl i32 %x{turn}, {shift}  %x{turn + 1} = add i32 %y{turn}, %group"
         expected = (expected << shift) + (ITEM // 64).astype("u4")
     assert_mended(in_each_lane("i32", f"{body}  %r = freeze i32 %x6", expected, [("i32", a)]))
+
+
+def test_a_median_with_nan_is_the_smaller_number():
+    a, b = floats("f4"), floats("f4", seed=1)
+    body = "%r = call float @llvm.amdgcn.fmed3.f32(float %a, float %b, float 0x7FF8000000000000)"
+    case = in_each_lane("float", body, np.minimum(a, b), [("float", a), ("float", b)])
+    case.ir = case.ir.replace(") {", ') "amdgpu-ieee"="false" {', 1)
+    assert_mended(case)
