@@ -15,6 +15,7 @@ constexpr auto rewrites = std::to_array<void (*)(const Unit&)>({
     scalarise_odd_elements,
     narrow_exec_reads,
     loosen_tail_calls,
+    pass_scalars_plainly,
     [](const Unit& unit) { prepare_fat_pointers(unit.module); },
 });
 // clang-format on

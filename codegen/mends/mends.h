@@ -30,6 +30,7 @@ void supply_missing_lowerings(const Unit& unit);
 void scalarise_odd_elements(const Unit& unit);
 void narrow_exec_reads(const Unit& unit);
 void loosen_tail_calls(const Unit& unit);
+void pass_scalars_plainly(const Unit& unit);
 bool has_odd_elements(const llvm::Function& function);
 /// Whoever lowers buffer fat pointers needs this one.
 void prepare_fat_pointers(llvm::Module& module);

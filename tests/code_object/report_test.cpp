@@ -55,12 +55,12 @@ TEST(Comparison, ShowsWhatChangedCameAndWent) {
 TEST(Occupancy, FallsWithTheDynamicLdsOfALaunch) {
   const KernelInfo kernel = compile(kernels("tails"), {.only = {"f32_1x1"}}).kernel("f32_1x1");
   EXPECT_EQ(explain_occupancy("gfx942", kernel), (Occupancy{.waves = 8, .max_waves = 8}));
-  // Two blocks of four waves fit in 64 KiB, and a third would at a third of it.
+  // Two blocks of four waves fit in 64 KiB, and a third would at 42 granules each.
   EXPECT_EQ(explain_occupancy("gfx942:xnack-", kernel, 32768),
             (Occupancy{.waves = 2,
                        .max_waves = 8,
                        .limit = OccupancyLimit::lds,
-                       .excess_lds_bytes = 32768 - (65536 / 3)}));
+                       .excess_lds_bytes = 32768 - (42 * 512)}));
   EXPECT_EQ(explain_occupancy("gfx9999", kernel).waves, 0U);
 }
 

@@ -1,4 +1,4 @@
-"""Tail calls that only some lanes make."""
+"""Calls that LLVM 22 makes wrongly."""
 
 import re
 
@@ -30,3 +30,15 @@ def test_a_forced_tail_call_leaves_no_lane_behind(casts):
         %place = call ptr addrspace(1) @choose(ptr addrspace(1) %a.at, i32 %bit)
         %r = load i32, ptr addrspace(1) %place"""
     assert_mended(in_each_lane("i32", body, A[np.arange(LANES) | 1], [("i32", A)], functions))
+
+
+def test_a_scalar_argument_arrives():
+    function = """
+    define i32 @sum(i32 inreg %first, i32 %second) noinline {
+      %r = add i32 %first, %second
+      ret i32 %r
+    }"""
+    body = """%which = call i32 @llvm.amdgcn.workgroup.id.x()
+        %r = call i32 @sum(i32 inreg %which, i32 %a)"""
+    expected = A + np.arange(LANES, dtype="u4") // 64
+    assert_mended(in_each_lane("i32", body, expected, [("i32", A)], function))
