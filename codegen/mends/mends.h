@@ -6,9 +6,9 @@
 #include <vector>
 
 namespace llvm {
-class Function;
 class Module;
 class TargetMachine;
+class Type;
 }  // namespace llvm
 
 namespace wavejit::mends {
@@ -31,7 +31,8 @@ void scalarise_odd_elements(const Unit& unit);
 void narrow_exec_reads(const Unit& unit);
 void loosen_tail_calls(const Unit& unit);
 void pass_scalars_plainly(const Unit& unit);
-bool has_odd_elements(const llvm::Function& function);
+/// A vector such as `<3 x i48>`.
+bool has_odd_elements(const llvm::Type* type);
 /// Whoever lowers buffer fat pointers needs this one.
 void prepare_fat_pointers(llvm::Module& module);
 

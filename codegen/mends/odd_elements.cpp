@@ -8,17 +8,16 @@
 
 namespace wavejit::mends {
 
-bool has_odd_elements(const llvm::Function& function) {
-  return llvm::any_of(llvm::instructions(function), [](const llvm::Instruction& instruction) {
-    const llvm::Type* type = instruction.getType();
-    return type->isVectorTy() && type->getScalarSizeInBits() > 8 &&
-           !llvm::isPowerOf2_32(type->getScalarSizeInBits());
-  });
+bool has_odd_elements(const llvm::Type* type) {
+  return type->isVectorTy() && type->getScalarSizeInBits() > 8 &&
+         !llvm::isPowerOf2_32(type->getScalarSizeInBits());
 }
 
 void scalarise_odd_elements(const Unit& unit) {
   for (llvm::Function& function : unit.module) {
-    if (!has_odd_elements(function)) continue;
+    if (llvm::none_of(llvm::instructions(function),
+                      [](const llvm::Instruction& it) { return has_odd_elements(it.getType()); }))
+      continue;
     PassPipeline passes(unit.module, unit.machine, {});
     llvm::ScalarizerPass().run(function, passes.functions);
   }

@@ -5,6 +5,7 @@
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/PatternMatch.h>
 
 namespace wavejit {
 namespace {
@@ -15,6 +16,22 @@ void unfuse(llvm::IntrinsicInst& multiply_add) {
   llvm::Value* product = builder.CreateFMul(multiply_add.getOperand(0), multiply_add.getOperand(1));
   multiply_add.replaceAllUsesWith(builder.CreateFAdd(product, multiply_add.getOperand(2)));
   multiply_add.eraseFromParent();
+}
+
+/// Whether `fma(a, b, -product)` takes its rounding error, as inlined library code does for extra
+/// precision. To fuse it into another user would count that error twice.
+bool is_measured(const llvm::Instruction& product) {
+  using namespace llvm::PatternMatch;  // NOLINT(google-build-using-namespace)
+  const auto adds = [](const llvm::Value* addend) {
+    return llvm::any_of(addend->users(), [&](const llvm::User* user) {
+      return match(user,
+                   m_Intrinsic<llvm::Intrinsic::fma>(m_Value(), m_Value(), m_Specific(addend)));
+    });
+  };
+  return product.getOpcode() == llvm::Instruction::FMul &&
+         (adds(&product) || llvm::any_of(product.users(), [&](const llvm::User* user) {
+            return match(user, m_FNeg(m_Value())) && adds(user);
+          }));
 }
 
 llvm::AttributeList without_float_promises(llvm::LLVMContext& context, llvm::AttributeList list) {
@@ -32,7 +49,8 @@ void set_contraction(llvm::Function& function, FpContract contract) {
     if (contract == FpContract::fast) {
       using Operation = llvm::Instruction;
       if (llvm::is_contained({Operation::FAdd, Operation::FSub, Operation::FMul},
-                             instruction.getOpcode()))
+                             instruction.getOpcode()) &&
+          !is_measured(instruction))
         instruction.setHasAllowContract(true);
       continue;
     }

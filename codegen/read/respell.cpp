@@ -308,7 +308,7 @@ void respell_literal(Scanner& scanner, const llvm::fltSemantics& type) {
 
 }  // namespace
 
-Respelling::Respelling(std::string original, bool contract) : original_(std::move(original)) {
+Respelling::Respelling(std::string original) : original_(std::move(original)) {
   Scanner scanner(original_);
   const llvm::fltSemantics* type = nullptr;  // a literal has the one that was named last
   while (scanner.next()) {
@@ -318,9 +318,6 @@ Respelling::Respelling(std::string original, bool contract) : original_(std::mov
       type = nullptr;
     else if (const llvm::fltSemantics* named = float_type_named(token))
       type = named;
-    else if (contract && llvm::is_contained({"fadd", "fsub", "fmul"}, token) &&
-             scanner.previous == "=")
-      scanner.replace(token.str() + " contract");
     else if (type != nullptr)
       respell_literal(scanner, *type);
     apply_spellings(scanner);
@@ -344,8 +341,6 @@ std::size_t Respelling::original_offset(std::size_t offset) const {
   return std::min(offset, original_.size());
 }
 
-std::string respell(std::string_view ir, bool contract) {
-  return Respelling(std::string(ir), contract).text();
-}
+std::string respell(std::string_view ir) { return Respelling(std::string(ir)).text(); }
 
 }  // namespace wavejit

@@ -16,8 +16,7 @@ public:
     std::string text;
   };
 
-  /// With `contract`, multiplies and adds are also allowed to fuse.
-  explicit Respelling(std::string original, bool contract = false);
+  explicit Respelling(std::string original);
 
   [[nodiscard]] const std::string& text() const { return is_newer() ? text_ : original_; }
   [[nodiscard]] const std::string& original() const { return original_; }

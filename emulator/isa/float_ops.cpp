@@ -129,9 +129,11 @@ struct Division {
 
   /// It rounds once, also to a denormal.
   static T finish(T a, T b, T quotient, u32 scales) {
-    if (scales == 0) return std::fma(a, b, quotient);
-    return static_cast<T>((static_cast<__float128>(a) * b + quotient) *
-                          std::ldexp(1.0, std::fabs(quotient) >= 1 ? step : -step));
+    const T sum = std::fma(a, b, quotient);
+    if (scales == 0) return sum;
+    const T factor = std::ldexp(T{1}, std::fabs(quotient) >= 1 ? step : -step);
+    if (std::fabs(sum * factor) > Limits<T>::min()) return sum * factor;
+    return static_cast<T>((static_cast<__float128>(a) * b + quotient) * factor);
   }
 
   static T fix(T quotient, T divisor, T numerator) {

@@ -25,9 +25,11 @@ constexpr std::uint64_t most_stack_bytes = 1 << 30;
 constexpr std::size_t most_unflushed_bytes = 1 << 20;
 constexpr std::uint64_t workgroups_between_pauses = 32;
 
-// The parts of the arena.
-constexpr std::size_t sink_at = spare_bytes;
-constexpr std::size_t lds_at = sink_at + spare_bytes;
+/// Not in the arena, which holds what either device last left there.
+alignas(64) std::array<std::byte, spare_bytes> zeros;
+
+// The parts of the arena, after the sink.
+constexpr std::size_t lds_at = spare_bytes;
 constexpr std::size_t printer_at = lds_at + lds_window_bytes;
 constexpr std::size_t group_at = printer_at + Printer::hostcall_bytes + Printer::buffer_bytes;
 
@@ -86,8 +88,8 @@ Workgroup::Workgroup(Launch& launch, const Executable& kernel)
   if (group_.lds_bytes > lds_window_bytes)
     throw LaunchError("the launch asks for more LDS than the CPU device has", kernel_.info.name);
   group_.workgroup = this;
-  group_.zeros = arena_.data();
-  group_.sink = arena_.data() + sink_at;
+  group_.zeros = zeros.data();
+  group_.sink = arena_.data();
   group_.lds = arena_.data() + lds_at;
   group_.stack_bytes = stack_bytes_;
   group_.stack_reserve = kernel_.frame_bytes + runtime_stack_bytes;

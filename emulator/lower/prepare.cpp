@@ -213,9 +213,7 @@ void prepare(Lowering& lowering) {
   if (llvm::any_of(module, [](const llvm::Function& f) { return f.isVarArg() && !f.empty(); }))
     lower_variadics(module);
   run_passes(module, nullptr, "function(scalarize-masked-mem-intrin)");
-  // The host's back end gets such vectors wrong too.
-  if (llvm::any_of(module, mends::has_odd_elements))
-    run_passes(module, nullptr, "function(scalarizer)");
+  split_odd_vectors(module);
   if (has_fat_pointers(lowering))
     lower_fat_pointers(module, llvm::StringRef(lowering.options.arch).split(':').first);
   restore_casts(lowering);

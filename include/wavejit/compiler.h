@@ -103,7 +103,6 @@ WAVEJIT_API std::string_view version();
 WAVEJIT_API std::string_view llvm_version();
 
 /// The text of a newer LLVM as LLVM 22 spells it, for other tools; a compile does this by itself.
-/// With `contract`, multiplies and adds are also allowed to fuse.
-WAVEJIT_API std::string respell(std::string_view ir, bool contract = false);
+WAVEJIT_API std::string respell(std::string_view ir);
 
 }  // namespace wavejit

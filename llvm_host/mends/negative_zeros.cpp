@@ -17,6 +17,7 @@ void keep_negative_zero(llvm::SDNode& node, llvm::SelectionDAG& dag) {
                                                 {dag.getBitcast(llvm::MVT::i16, node.getOperand(0)),
                                                  dag.getConstant(0x8000, place, llvm::MVT::i16)});
   dag.ReplaceAllUsesWith(llvm::SDValue(&node, 0), dag.getBitcast(llvm::MVT::v2f16, pair));
+  dag.RemoveDeadNode(&node);
 }
 
 }  // namespace wavejit::mends

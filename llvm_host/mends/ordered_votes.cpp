@@ -18,6 +18,7 @@ void split_ordered_vote(llvm::SDNode& node, llvm::SelectionDAG& dag) {
   dag.ReplaceAllUsesWith(
       llvm::SDValue(&node, 0),
       dag.getNode(llvm::ISD::OR, place, mask, lanes(llvm::ISD::SETOLT), lanes(llvm::ISD::SETOGT)));
+  dag.RemoveDeadNode(&node);
 }
 
 }  // namespace wavejit::mends

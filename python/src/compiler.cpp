@@ -181,9 +181,9 @@ void bind_compiler(py::module_& module) {
   bind_code(module);
   bind_cache(module);
 
-  module.def("respell", [](py::handle ir, bool contract) {
+  module.def("respell", [](py::handle ir) {
     const auto text = as<std::string>(ir, "ir");
-    return to_python(without_gil([&] { return respell(text, contract); }));
+    return to_python(without_gil([&] { return respell(text); }));
   });
 
   py::class_<CompileRequest>(module, "Request")

@@ -90,8 +90,9 @@ def test_readfirstlane_takes_the_lowest_lane_that_is_left(waves):
     assert round_of.tolist() == [list(dict.fromkeys(row)).index(x) for row in rows for x in row]
 
 
-@pytest.mark.parametrize("device", ["cpu"], scope="module")  # a compiler may skip inactive lanes
-def test_readlane_sees_an_inactive_lane_and_bpermute_does_not(hip):
+def test_readlane_sees_an_inactive_lane_and_bpermute_does_not(device, hip):
+    if device == "gcn":
+        pytest.skip("a compiler may skip inactive lanes")
     by_readlane, by_bpermute = np.full((2, 64), -1, np.int32)
     kernel = hip("divergence.hip", "gfx942", "-DWAVE=64").kernel("read_inactive")
     kernel.launch(by_readlane, by_bpermute, np.arange(64, dtype=np.int32), grid=1, block=64)

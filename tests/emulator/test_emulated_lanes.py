@@ -136,8 +136,9 @@ def test_an_rdna_wave_of_64_crosses_its_halves_only_with_permlane64(load):
 
 
 @pytest.mark.parametrize(("fetch", "zero"), [(0, 0), (0, 1), (1, 0)])
-@pytest.mark.parametrize("device", ["cpu"], scope="module")  # a compiler may skip inactive lanes
-def test_the_flags_of_permlane_decide_what_an_inactive_lane_gives(load, fetch, zero):
+def test_the_flags_of_permlane_decide_what_an_inactive_lane_gives(device, load, fetch, zero):
+    if device == "gcn":
+        pytest.skip("a compiler may skip inactive lanes")
     body = f"""
       %low = icmp ult i32 %local, 16
       br i1 %low, label %then, label %join

@@ -189,8 +189,9 @@ def test_wmma_matches_numpy(load, arch, lanes):
         np.testing.assert_array_equal(got[:, ::step], expected[:, ::step], name)
 
 
-@pytest.mark.parametrize("device", ["cpu"], scope="module")  # an MFMA takes no notice of EXEC
-def test_a_matrix_instruction_in_part_of_a_wave_is_an_error(load):
+def test_a_matrix_instruction_in_part_of_a_wave_is_an_error(device, load):
+    if device == "gcn":
+        pytest.skip("an MFMA takes no notice of EXEC")
     kind, ir = mfma_kernel("f32.16x16x4f32", "float", 1, symbol="k")
     values = np.zeros((48, 4), np.float32)
     with pytest.raises(wavejit.KernelError, match="needs all 64 lanes of a wave, and only 48"):

@@ -221,3 +221,12 @@ def test_bfloat_arithmetic_rounds_to_nearest(load):
     step = np.where(square < 2, 128, 64)
     got = run_one(load, "gfx942", "float", np.float32, ["float"], body, x)
     np.testing.assert_array_equal(got, np.round(square * step) / step)
+
+
+@pytest.mark.parametrize(("kind", "dtype"), [("float", "f4"), ("double", "f8")])
+def test_a_reciprocal_is_rounded_once_at_every_scale(load, kind, dtype):
+    limits = np.finfo(dtype)
+    powers = np.linspace(limits.minexp, limits.maxexp, 256).astype(int)
+    x = np.ldexp(1 - limits.epsneg, powers).astype(dtype)
+    module = load(lane_kernel("k", kind, [kind], f"%r = fdiv {kind} 1.0, %a"))
+    np.testing.assert_array_equal(run_lanes(module, "k", kind, dtype, x), 1 / x)

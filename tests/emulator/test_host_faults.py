@@ -29,3 +29,14 @@ def test_a_sum_of_bfloats_keeps_its_denormals():
     small = integers(np.uint16) % 64
     case = in_each_lane("bfloat", "%r = fadd bfloat %a, %a", 2 * small, [("bfloat", small)])
     assert_right_on_the_cpu(case)
+
+
+def test_a_bit_cast_to_odd_elements_keeps_each_in_its_place():
+    a = integers(np.uint64, 4)
+    body = """%three = shufflevector <4 x i64> %a, <4 x i64> poison, <3 x i32> <i32 0, i32 1, i32 2>
+              %signs = ashr <3 x i64> %three, splat (i64 63)   %low = icmp ult i32 %local, 9
+              %either = select i1 %low, <3 x i64> %signs, <3 x i64> %three
+              %odd = bitcast <3 x i64> %either to <4 x i48>   %r = zext <4 x i48> %odd to <4 x i64>"""
+    either = np.where(np.arange(len(a))[:, None] % 64 < 9, (a.view("i8") >> 63).view("u8"), a)
+    expected = np.pad(either.view("u1")[:, :24].reshape(-1, 4, 6), [(0, 0), (0, 0), (0, 2)])
+    assert_right_on_the_cpu(in_each_lane("<4 x i64>", body, expected, [("<4 x i64>", a)]))

@@ -5,7 +5,7 @@ import signal
 
 import numpy as np
 import pytest
-from lane_ir import lane_kernel
+from lane_ir import lane_kernel, run_lanes
 
 import wavejit
 
@@ -58,3 +58,14 @@ def test_a_signals_exception_stops_an_endless_kernel(load):
             kernel.launch(np.zeros(64, "i4"), X, grid=1, block=64, time_limit=60)
     finally:
         signal.signal(signal.SIGALRM, previous)
+
+
+def test_a_load_out_of_range_gives_zero_after_the_other_device_has_run():
+    body = """%range = call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc.p8.p1(
+                  ptr addrspace(1) %a.at, i16 0, i64 0, i32 159744)
+              %r = call i32 @llvm.amdgcn.raw.ptr.buffer.load(ptr addrspace(8) %range, i32 0, i32 0, i32 0)
+              store volatile i32 -1, ptr addrspace(3) @word"""  # noqa: E501
+    ir = "@word = internal addrspace(3) global i32 poison" + lane_kernel("k", "i32", ["i32"], body)
+    for device in "gcn", "cpu":
+        module = wavejit.Jit(device).load(ir, arch="gfx942")
+        assert not run_lanes(module, "k", "i32", np.int32, np.ones(64, np.int32)).any()

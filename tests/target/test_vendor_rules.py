@@ -26,10 +26,13 @@ def test_lds_is_handed_out_in_granules(compile_ir, arch, size, waves):
     assert code.occupancy("k", size).waves == waves
 
 
-def test_a_bounded_index_into_the_hidden_arguments_asks_for_no_service(compile_ir):
+def test_a_bounded_index_into_the_hidden_arguments_asks_for_no_service(
+    compile_ir, llvm_tool, tmp_path
+):
     body = "%x = call i64 @__ockl_get_global_offset(i32 %i)  store i64 %x, ptr addrspace(1) %out"
     code = compile_ir("declare i64 @__ockl_get_global_offset(i32) " + kernel(body))
-    kinds = {it.kind for it in code.kernels["k"].hidden_arguments}
+    (tmp_path / "k").write_bytes(bytes(code))
+    kinds = set(llvm_tool("llvm-readelf", "--notes", tmp_path / "k").split())
     assert "hidden_global_offset_x" in kinds
     assert not kinds & {"hidden_hostcall_buffer", "hidden_heap_v1"}
 

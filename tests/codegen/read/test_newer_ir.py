@@ -59,7 +59,7 @@ def test_each_constant_takes_its_own_type():
 
 def test_strings_and_comments_stay_text():
     ir = '@s = constant [9 x i8] c"float -inf = fadd x"\n; float 0.1\n'
-    assert respell(ir, fuse=True) == ir
+    assert respell(ir) == ir
 
 
 def test_older_ir_comes_back_unchanged(corpus):

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from judge import assert_mended, assert_right, floats, in_each_lane
+from judge import GPUS, assert_mended, assert_right, floats, in_each_lane
 
 KINDS = {"half": "f2", "float": "f4", "double": "f8"}
 ZEROS = (0.0, -0.0)

@@ -64,12 +64,13 @@ class _Launcher:
             if settings.get("spills") != "retry":
                 settings["spills"] = "allow"
             self._kernels[mode] = load(ir, code, settings, self._generator.compiler, mode)
-        reachable = None
+        reachable = []  # the device allows this memory while the list lives
         if self._loads_addresses:
-            from ._tensors import exposed_memory
+            from ._tensors import exposed_storages
 
-            reachable = device_for(mode).adopt(*exposed_memory())
-        launch(self._kernels[mode], metadata, grid, arguments, self._source, mode, reachable)
+            adopt = device_for(mode).adopt
+            reachable += [(it, adopt(it.data_ptr(), it.nbytes())) for it in exposed_storages()]
+        launch(self._kernels[mode], metadata, grid, arguments, self._source, mode)
 
 
 class Driver:

@@ -14,7 +14,7 @@ from typing import Any
 
 from ..._code import CodeObject
 from ..._compiler import Compiler
-from ..._device import Buffer, Device
+from ..._device import Device
 from ..._errors import KernelError, LaunchError, OptionError, ParseError
 from ..._jit import Dim3, Jit, Kernel
 from ..._options import CompileOptions
@@ -126,9 +126,7 @@ def launch(
     arguments: list[tuple[str, Any]],
     source: Any,
     mode: Mode,
-    reachable: Buffer | None = None,
 ) -> None:
-    """`reachable` is the memory that a kernel may come to through addresses that it loads."""
     programs = grid if isinstance(grid, int) else math.prod(grid)
     if programs == 0:
         return
@@ -142,7 +140,7 @@ def launch(
         kernel.launch(
             *(_adopt(device, name, value) for name, value in arguments),
             own,
-            profilers or reachable,
+            profilers,
             grid=grid,
             block=metadata.num_warps * metadata.warp_size,
             shared=metadata.shared,
@@ -161,7 +159,7 @@ def _in_tritons_terms(error: KernelError, names: list[str], source: Any) -> str:
         position = int(found[1])
         return f"{found[0]} ({names[position]!r})" if position < len(names) else found[0]
 
-    place = re.match(r"(.+?):(\d+)", error.source)
+    place = re.match(r"(.+?):(\d+)", error.source or "")
     path = source.fn.fn.__code__.co_filename if hasattr(source, "fn") else ""
     is_own = place is not None and os.path.basename(path) == os.path.basename(place[1])
     line = linecache.getline(path, int(place[2])).strip() if place and is_own else ""

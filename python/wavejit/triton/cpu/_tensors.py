@@ -56,11 +56,9 @@ def means_gpu(device: Any) -> bool:
     return device.startswith("cuda") if isinstance(device, str) else type(device) is int
 
 
-def exposed_memory() -> tuple[int, int]:
-    """An address and a size that cover each live tensor whose `data_ptr` was asked for."""
-    spans = [(it.data_ptr(), it.data_ptr() + it.nbytes()) for it in list(_exposed) if it.nbytes()]
-    start = min((start for start, _ in spans), default=0)
-    return start, max((end for _, end in spans), default=0) - start
+def exposed_storages() -> list[Any]:
+    """The memory of each live tensor whose `data_ptr` was asked for."""
+    return [it for it in list(_exposed) if it.nbytes()]
 
 
 def _data_ptr(tensor: Any) -> Any:

@@ -62,8 +62,8 @@ def test_triton_compiles_through_wavejit_and_the_two_never_mix():
     compiler = wavejit.Compiler()
     wavejit.triton.enable(compiler)
     ours = compile_softmax()
-    ir = wavejit.triton.respell(ours.asm["llir"], fuse=ours.metadata.enable_fp_fusion)
-    direct = compiler.compile(ir, arch="gfx942", preoptimized=True)
+    ir = wavejit.triton.respell(ours.asm["llir"])
+    direct = compiler.compile(ir, arch="gfx942", preoptimized=True, fp_contract="fast")
     assert wavejit.triton.code_object(ours).disassemble() == direct.disassemble()
     assert ours.name == "softmax" and ours.asm["hsaco"] != stock.asm["hsaco"]
     assert f"; NumVgprs: {direct.kernels['softmax'].vgprs}" in ours.asm["amdgcn"]

@@ -176,7 +176,11 @@ def test_conversion_to_fp8_rounds_and_saturates(rng, arch, kind):
 def test_special_functions_in_f64(run, rng):
     x = rng.uniform(0.1, 3, 256) * np.repeat([1, 1e12], 128)
     out = np.zeros_like(x)
-    run(kernels.special_functions, 1, out, x, 256)
+    wavejit.triton.enable()  # Triton's own code fuses the sine's exact products, and is wrong
+    try:
+        run(kernels.special_functions, 1, out, x, 256)
+    finally:
+        wavejit.triton.disable()
     expected = np.sin(x * 1000) + np.vectorize(math.erf)(x) + np.tanh(x) * np.log(x) + x**-0.5
     np.testing.assert_allclose(out, expected, 1e-13, 1e-13)
 
