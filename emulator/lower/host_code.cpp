@@ -125,6 +125,7 @@ HostObject compile(const ModulePlan& plan, llvm::StringRef entry, Effort effort)
   }
   guard_checks(module);
   run_passes(module, machine.get(), vectorise ? "default<O3>" : "elim-avail-extern");
+  split_odd_vectors(module);
   stop_at_unreachable(module);
   if (effort == Effort::checked && module.getInstructionCount() < few_instructions)
     machine->setOptLevel(llvm::CodeGenOptLevel::None);

@@ -162,7 +162,6 @@ std::string remaining_assembly(const llvm::Module& module);
 void replace_grid_barriers(Lowering& lowering);
 /// Drops what no kernel can reach, inlines, and leaves no constant expression in any instruction.
 void prepare(Lowering& lowering);
-void split_odd_vectors(llvm::Module& module);
 /// Gives each LDS variable its address.
 void place_lds(Lowering& lowering);
 /// Gives plain arithmetic the GPU's results where the host's would differ, or trap.

@@ -1,10 +1,11 @@
 // The host's back end gets vectors such as `<3 x i48>` wrong, in arithmetic and in bit casts. So it
 // is given their elements.
 #include "codegen/mends/mends.h"
-#include "emulator/lower/lowering.h"
 #include "emulator/lower/passes.h"
 
+#include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Module.h>
 
 namespace wavejit::emulator {
 namespace {

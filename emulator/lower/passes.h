@@ -12,6 +12,8 @@ namespace wavejit::emulator {
 
 /// `pipeline` is in the syntax of `opt -passes`. `machine` may be null.
 void run_passes(llvm::Module& module, llvm::TargetMachine* machine, std::string_view pipeline);
+/// After the optimiser, which can make such vectors.
+void split_odd_vectors(llvm::Module& module);
 
 /// Rewrites buffer fat pointers as calls of the buffer intrinsics, as the AMDGPU back end does.
 void lower_fat_pointers(llvm::Module& module, std::string_view processor);

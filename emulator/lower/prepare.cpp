@@ -213,7 +213,6 @@ void prepare(Lowering& lowering) {
   if (llvm::any_of(module, [](const llvm::Function& f) { return f.isVarArg() && !f.empty(); }))
     lower_variadics(module);
   run_passes(module, nullptr, "function(scalarize-masked-mem-intrin)");
-  split_odd_vectors(module);
   if (has_fat_pointers(lowering))
     lower_fat_pointers(module, llvm::StringRef(lowering.options.arch).split(':').first);
   restore_casts(lowering);
