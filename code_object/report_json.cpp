@@ -10,7 +10,7 @@ namespace wavejit {
 namespace {
 
 template <class Number>
-void write(JsonWriter& json, const char* name, Number value) {
+void write(JsonWriter& json, const char* name, const Number& value) {
   json.attribute(name, value);
 }
 

@@ -5,6 +5,7 @@ import importlib
 import importlib.util
 import itertools
 import multiprocessing
+import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -106,7 +107,8 @@ def _write(configuration: Configuration, path: Path) -> None:
     )
     target = GPUTarget("hip", configuration.arch, 64 if configuration.arch[3] == "9" else 32)
     compiled = triton.compile(source, target=target, options={"num_warps": configuration.warps})
-    path.write_text(wavejit.triton.respell(compiled.asm["llir"], fuse=True))  # for llc too
+    ir = wavejit.triton.respell(compiled.asm["llir"])  # for llc too
+    path.write_text(re.sub(r"= f(add|sub|mul) ", r"\g<0>contract ", ir))  # as Triton fuses
 
 
 def modules(configurations: Sequence[Configuration], folder: Path) -> list[Module]:

@@ -1,4 +1,4 @@
-"""scikit-build-core, with the device libraries, and a manylinux tag for this machine's C library."""
+"""scikit-build-core, with the device libraries and a manylinux tag for this C library."""
 
 import os
 import platform
@@ -47,7 +47,9 @@ def build_wheel(
 ) -> str:
     if _lacks_device_libraries():  # if this fails, CMake looks for an installed ROCm's
         installer = [sys.executable, "scripts/install_conda_package.py"]
-        subprocess.run([*installer, str(_LIBRARIES.resolve()), "--no-deps", _PINS["device_libraries"]])
+        subprocess.run(
+            [*installer, str(_LIBRARIES.resolve()), "--no-deps", _PINS["device_libraries"]]
+        )
     settings = dict(config_settings or {})
     library, version = platform.libc_ver()
     if library == "glibc":

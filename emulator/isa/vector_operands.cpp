@@ -73,7 +73,7 @@ const u32* gather(const Source& source, const Wave& wave, u32* spare, u64& writi
   const u64 readable = pattern.reads_inactive ? wave.all_lanes() : wave.exec();
   writing &= pattern.writes;
   for (unsigned lane = 0; lane < wave.lanes; ++lane) {
-    const int from = pattern.sources[lane];
+    const std::int8_t from = pattern.sources[lane];
     const bool exists = from != LanePattern::none && (readable >> from & 1) != 0;
     for (unsigned word = 0; word < words; ++word)
       spare[word * row + lane] = exists ? values[word * row + from] : 0;

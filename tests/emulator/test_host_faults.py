@@ -36,7 +36,8 @@ def test_a_bit_cast_to_odd_elements_keeps_each_in_its_place():
     body = """%three = shufflevector <4 x i64> %a, <4 x i64> poison, <3 x i32> <i32 0, i32 1, i32 2>
               %signs = ashr <3 x i64> %three, splat (i64 63)   %low = icmp ult i32 %local, 9
               %either = select i1 %low, <3 x i64> %signs, <3 x i64> %three
-              %odd = bitcast <3 x i64> %either to <4 x i48>   %r = zext <4 x i48> %odd to <4 x i64>"""
+              %odd = bitcast <3 x i64> %either to <4 x i48>
+              %r = zext <4 x i48> %odd to <4 x i64>"""
     either = np.where(np.arange(len(a))[:, None] % 64 < 9, (a.view("i8") >> 63).view("u8"), a)
     expected = np.pad(either.view("u1")[:, :24].reshape(-1, 4, 6), [(0, 0), (0, 0), (0, 2)])
     assert_right_on_the_cpu(in_each_lane("<4 x i64>", body, expected, [("<4 x i64>", a)]))
