@@ -32,6 +32,7 @@ void apply_atomic_scopes(llvm::Function& function);
 void pin_arm_values(llvm::Function& function);
 void unpin_arm_values(llvm::Function& function);
 void keep_zero_products(llvm::MachineFunction& function);
+void keep_whole_words(llvm::MachineFunction& function);
 void hide_false_clamps(llvm::MachineFunction& function);
 void shield_dpp_moves(llvm::MachineFunction& function);
 void hide_short_shifts(llvm::MachineFunction& function);

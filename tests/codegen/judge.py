@@ -44,8 +44,8 @@ def _tool(name, *words, given):
     return subprocess.run(command, input=given, capture_output=True, check=True, timeout=60).stdout
 
 
-def stock_code(ir, arch, optimise):
-    target = ["-mtriple=amdgcn-amd-amdhsa", f"-mcpu={arch}", "-O3"]
+def stock_code(ir, arch, optimise, level=3):
+    target = ["-mtriple=amdgcn-amd-amdhsa", f"-mcpu={arch}", f"-O{level}"]
     module = _tool("opt", *target, given=ir.encode()) if optimise else ir.encode()
     with tempfile.NamedTemporaryFile(buffering=0) as file:
         file.write(_tool("llc", *target, "-filetype=obj", given=module))
@@ -81,9 +81,9 @@ def assert_right(case, gpus=GPUS):
 
 def assert_stock_is_wrong(case, arch):
     """Once this fails, the mend can go."""
-    for optimise in (True, False):
+    for optimise, level in (True, 3), (False, 3), (False, 0):
         try:
-            got = run(case, stock_code(case.ir, arch, optimise))
+            got = run(case, stock_code(case.ir, arch, optimise, level))
         except (subprocess.SubprocessError, wavejit.KernelError):
             return
         if not np.array_equal(bits(got), bits(case.expected)):

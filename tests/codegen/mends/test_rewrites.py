@@ -106,3 +106,16 @@ def test_a_sum_of_shifted_vectors_of_an_odd_width_compiles():
     expected = ((a << 16 >> 53).view("u8") + (b << 16 >> 21)) % 2**48
     inputs = [("<4 x i64>", a), ("<4 x i64>", b)]
     assert_mended(in_each_lane("<4 x i64>", body, expected[:, [0, 1, 2, 0]], inputs))
+
+
+@pytest.mark.parametrize("name", ["fshl", "fshr"])
+def test_a_funnel_shift_of_an_odd_width(name):
+    a, b = integers(np.uint64), integers(np.uint64, seed=1)
+    body = f"""%x = zext i64 %a to i68   %y = sext i64 %b to i68
+               %z = call i68 @llvm.{name}(i68 %x, i68 %y, i68 %y)   %r = trunc i68 %z to i64"""
+    wide = [y % 2**68 for y in b.view("i8").tolist()]
+    expected = [
+        (x << 68 | y) >> (68 - y % 68 if name == "fshl" else y % 68) & 2**64 - 1
+        for x, y in zip(a.tolist(), wide, strict=True)
+    ]
+    assert_mended(in_each_lane("i64", body, np.array(expected, "u8"), [("i64", a), ("i64", b)]))

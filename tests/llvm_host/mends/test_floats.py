@@ -97,3 +97,10 @@ def test_nan_has_no_vote_in_a_ballot_of_ordered_inequality(kind):
                %r = and i64 %down, 1"""
     expected = ((a < b) | (a > b)).astype("u8")
     assert_mended(in_each_lane("i64", body, expected, [(kind, a), (kind, b)]), GPUS[:3])
+
+
+def test_a_negated_legacy_product_of_zero_is_negative():
+    a, b = pair("float", *ZEROS)
+    body = "%p = call float @llvm.amdgcn.fmul.legacy(float %a, float %b)   %r = fneg float %p"
+    expected = -np.where(a == 0, 0, a * b).astype("f4")
+    assert_mended(in_each_lane("float", body, expected, [("float", a), ("float", b)]))

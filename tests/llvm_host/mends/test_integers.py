@@ -151,3 +151,19 @@ def test_a_uniform_bit_is_tested_both_ways():
     pairs = integers(np.uint64, 2)
     expected = np.stack([pairs[64:128, 0], pairs[:64, 1]], 1)
     assert_mended(Case(ir, expected, (pairs, 6), grid=1), ["gfx1100", *GPUS])
+
+
+def test_all_eight_bytes_are_swapped():
+    a = integers(np.int64)
+    body = "%size = call i64 @llvm.abs(i64 %a, i1 false)   %r = call i64 @llvm.bswap(i64 %size)"
+    case = in_each_lane("i64", body, abs(a).byteswap(), [("i64", a)])
+    assert_mended(case, ["gfx1100", "gfx1201", "gfx942"])
+
+
+def test_an_odd_element_in_memory_is_found_by_its_index():
+    a = integers(np.uint64, 4)
+    body = """%all = load <4 x i48>, ptr addrspace(1) %a.at   %which = and i32 %item, 3
+              %one = extractelement <4 x i48> %all, i32 %which   %r = zext i48 %one to i64"""
+    each = np.pad(a.view("u1")[:, :24].reshape(-1, 4, 6), [(0, 0), (0, 0), (0, 2)]).view("u8")
+    item = np.arange(len(a))
+    assert_mended(in_each_lane("i64", body, each[item, item & 3, 0], [("<4 x i64>", a)]))
