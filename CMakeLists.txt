@@ -15,6 +15,7 @@ endif()
 include(GNUInstallDirs)
 include(cmake/Llvm.cmake)
 include(cmake/Precompile.cmake)
+include(cmake/Unity.cmake)
 include(cmake/Library.cmake)
 include(cmake/Bolt.cmake)
 

@@ -55,7 +55,7 @@ Cell name_cell(std::string_view name) {
   return {quoted.substr(1, quoted.size() - 2)};
 }
 
-Cell number(std::uint64_t value) { return {std::to_string(value)}; }
+Cell number_cell(std::uint64_t value) { return {std::to_string(value)}; }
 
 std::string scratch_of(const KernelInfo& kernel) {
   return std::to_string(kernel.scratch_bytes) + (kernel.dynamic_stack ? "+dynamic" : "");
@@ -73,11 +73,16 @@ std::string describe_limit(const Occupancy& occupancy) {
 }
 
 Row row_for(const KernelInfo& kernel, std::string_view arch) {
-  Row row{name_cell(kernel.name),     number(kernel.vgprs),
-          number(kernel.agprs),       number(kernel.sgprs),
-          number(kernel.vgpr_spills), number(kernel.sgpr_spills),
-          {scratch_of(kernel)},       number(kernel.lds_bytes),
-          number(kernel.occupancy),   {describe_limit(explain_occupancy(arch, kernel))}};
+  Row row{name_cell(kernel.name),
+          number_cell(kernel.vgprs),
+          number_cell(kernel.agprs),
+          number_cell(kernel.sgprs),
+          number_cell(kernel.vgpr_spills),
+          number_cell(kernel.sgpr_spills),
+          {scratch_of(kernel)},
+          number_cell(kernel.lds_bytes),
+          number_cell(kernel.occupancy),
+          {describe_limit(explain_occupancy(arch, kernel))}};
   if (!kernel.uses_stack()) return row;
   row.push_back({"!"});
   for (Cell& cell : row) cell.tone = Tone::bad;
@@ -89,9 +94,9 @@ std::string repair_table(const std::vector<RepairAttempt>& repairs, bool colour)
   for (const RepairAttempt& attempt : repairs) {
     rows.push_back({name_cell(attempt.kernel),
                     {attempt.change},
-                    number(attempt.scratch_bytes),
-                    number(attempt.vgprs),
-                    number(attempt.occupancy),
+                    number_cell(attempt.scratch_bytes),
+                    number_cell(attempt.vgprs),
+                    number_cell(attempt.occupancy),
                     {attempt.kept ? "kept" : "", Tone::good}});
   }
   return aligned(rows, "llrrrl", colour);
@@ -121,7 +126,7 @@ private:
 };
 
 Cell change(std::uint64_t before, std::uint64_t after, bool more_is_better = false) {
-  if (before == after) return number(after);
+  if (before == after) return number_cell(after);
   return {formatted("{} -> {}", before, after),
           (after > before) == more_is_better ? Tone::good : Tone::bad};
 }

@@ -63,3 +63,18 @@ def test_bindings_stand_on_the_public_api_and_support(source_dir):
 
 def test_public_headers_include_nothing_private(source_dir):
     assert list(includes(source_dir, ["include"])) == []
+
+
+def test_files_that_a_build_may_join_keep_their_private_functions_apart(source_dir):
+    """Else a call could reach another file's overload in the build that cmake/Unity.cmake makes."""
+    joined = re.search(r'"/\((.*?)\)/', (source_dir / "cmake/Unity.cmake").read_text())[1]
+    folders = [it for part in joined.split("|") for it in source_dir.glob(part.replace("+", "*"))]
+    assert len(folders) > 8
+    for folder in folders:
+        texts = {path: path.read_text() for path in folder.glob("*.cpp")}
+        for path, text in texts.items():
+            private = "".join(re.findall(r"^namespace \{$.*?^\}  // namespace$", text, re.M | re.S))
+            for name in re.findall(r"^(?![\s/]|using|template)[^(\n=]*?\b(\w+)\(", private, re.M):
+                call = re.compile(rf"(?<![\w.>:]){name}\(")
+                users = [it.name for it in texts if it != path and call.search(texts[it])]
+                assert not users, f"{name} of {path} is also a name in {users}"

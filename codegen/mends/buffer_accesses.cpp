@@ -31,7 +31,7 @@ llvm::Type* piece_type(llvm::IRBuilder<>& builder, unsigned bytes) {
   return llvm::FixedVectorType::get(builder.getInt32Ty(), std::min(bytes / 4, 4U));
 }
 
-void split(llvm::CallInst& call, unsigned bytes) {
+void split_access(llvm::CallInst& call, unsigned bytes) {
   llvm::IRBuilder<> builder(&call);
   const bool stores = call.getType()->isVoidTy();
   const unsigned offset_operand = call.arg_size() - 3;  // then the scalar offset and the flags
@@ -67,7 +67,7 @@ void split_odd_buffer_accesses(const Unit& unit) {
     const std::uint64_t bits = data->getPrimitiveSizeInBits().getKnownMinValue();
     if (bits == 0 || bits % 8 != 0 || bits / 8 > most_bytes) continue;
     for (llvm::User* call : llvm::make_early_inc_range(access.users()))
-      split(*llvm::cast<llvm::CallInst>(call), bits / 8);
+      split_access(*llvm::cast<llvm::CallInst>(call), bits / 8);
   }
 }
 

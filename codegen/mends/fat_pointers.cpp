@@ -59,7 +59,7 @@ void store_as_integer(llvm::StoreInst& store) {
       0, builder.CreatePtrToInt(pointer, store.getDataLayout().getIntPtrType(pointer->getType())));
 }
 
-void split(llvm::Instruction& access) {
+void split_aggregate(llvm::Instruction& access) {
   llvm::Type* type = llvm::getLoadStoreType(&access);
   const llvm::DataLayout& layout = access.getDataLayout();
   auto* store = llvm::dyn_cast<llvm::StoreInst>(&access);
@@ -90,7 +90,7 @@ void split(llvm::Instruction& access) {
                                        alignment, access.isVolatile());
       whole = builder.CreateInsertValue(whole, part, i);
     }
-    split(*part);
+    split_aggregate(*part);
   }
   if (store == nullptr) access.replaceAllUsesWith(whole);
   access.eraseFromParent();
@@ -110,7 +110,7 @@ void prepare_fat_pointers(llvm::Module& module) {
       else if (auto* step = llvm::dyn_cast<llvm::GetElementPtrInst>(&instruction))
         count_in_bytes(*step);
       else if (llvm::isa<llvm::LoadInst, llvm::StoreInst>(instruction))
-        split(instruction);
+        split_aggregate(instruction);
     }
   }
 }

@@ -18,20 +18,20 @@ namespace {
 
 using attributes::Range;
 
-[[noreturn]] void refuse(const llvm::Function& kernel, std::string_view fault) {
+[[noreturn]] void refuse_kernel(const llvm::Function& kernel, std::string_view fault) {
   throw OptionError(formatted("kernel {} {}", in_quotes(kernel.getName()), fault),
                     kernel.getName().str());
 }
 
 void require_block(llvm::Function& kernel, const std::array<std::uint32_t, 3>& block) {
   if (const auto own = attributes::read_required_block(kernel); own && *own != block) {
-    refuse(kernel, formatted("was made for a block of {},{},{}, not {},{},{}", (*own)[0], (*own)[1],
-                             (*own)[2], block[0], block[1], block[2]));
+    refuse_kernel(kernel, formatted("was made for a block of {},{},{}, not {},{},{}", (*own)[0],
+                                    (*own)[1], (*own)[2], block[0], block[1], block[2]));
   }
   const unsigned size = block[0] * block[1] * block[2];
   if (const Range own = attributes::read_block_size(kernel); size < own.least || size > own.most) {
-    refuse(kernel,
-           formatted("takes blocks of {} to {} work-items, not {}", own.least, own.most, size));
+    refuse_kernel(kernel, formatted("takes blocks of {} to {} work-items, not {}", own.least,
+                                    own.most, size));
   }
   llvm::IRBuilder<> builder(kernel.getContext());
   llvm::SmallVector<llvm::Metadata*, 3> sizes;
@@ -48,7 +48,7 @@ void check_block_bound(const llvm::Function& kernel, unsigned most) {
   if (const auto block = attributes::read_required_block(kernel))
     least = std::uint64_t{(*block)[0]} * (*block)[1] * (*block)[2];
   if (most < least)
-    refuse(kernel, formatted("needs blocks of {} work-items or more, not {}", least, most));
+    refuse_kernel(kernel, formatted("needs blocks of {} work-items or more, not {}", least, most));
 }
 
 void set_block_options(llvm::Function& kernel, const KernelOptions& options) {
@@ -74,13 +74,14 @@ void set_waves(llvm::Function& kernel, const KernelOptions& options, const Compu
   const Range range{.least = std::max(options.min_waves_per_eu.value_or(1), for_one_block),
                     .most = options.max_waves_per_eu.value_or(unit.waves_per_simd)};
   if (std::max(range.least, range.most) > unit.waves_per_simd) {
-    refuse(kernel, formatted("cannot have {} waves per EU: its GPU holds {}",
-                             std::max(range.least, range.most), unit.waves_per_simd));
+    refuse_kernel(kernel, formatted("cannot have {} waves per EU: its GPU holds {}",
+                                    std::max(range.least, range.most), unit.waves_per_simd));
   }
   if (range.most < for_one_block) {
-    refuse(kernel, formatted("cannot be held to {} waves per EU: one block of {} work-items needs "
-                             "{}. State a smaller max-block-size.",
-                             range.most, block, for_one_block));
+    refuse_kernel(kernel,
+                  formatted("cannot be held to {} waves per EU: one block of {} work-items needs "
+                            "{}. State a smaller max-block-size.",
+                            range.most, block, for_one_block));
   }
   attributes::write_range(kernel, attributes::waves_per_eu, range);
 }

@@ -24,7 +24,7 @@ std::vector<std::string> operands_of(StringRef text, StringRef directive) {
   return operands;
 }
 
-TargetId choose_target(StringRef text, const PlanOptions& options) {
+TargetId target_of_assembly(StringRef text, const PlanOptions& options) {
   const std::vector<std::string> named = operands_of(text, ".amdgcn_target");
   const std::string& arch = options.arch.empty() ? options.default_arch : options.arch;
   if (named.empty() && arch.empty())
@@ -66,7 +66,7 @@ Plan plan_assembly(std::string_view input, const PlanOptions& options) {
   unit.members = unit.kernels = operands_of(unit.ir, ".amdhsa_kernel");
   if (!StringRef(unit.ir).contains(".amdgpu_metadata"))
     throw ParseError("the GCN has no .amdgpu_metadata block, which a runtime needs to load it");
-  Plan plan{.target = choose_target(unit.ir, options), .is_assembly = true};
+  Plan plan{.target = target_of_assembly(unit.ir, options), .is_assembly = true};
   plan.units.push_back(std::move(unit));
   return plan;
 }

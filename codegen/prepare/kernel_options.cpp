@@ -23,7 +23,8 @@ std::string with_dashes(std::string_view name) {
   return result;
 }
 
-[[noreturn]] void reject(std::string_view name, std::string_view value, std::string_view expected) {
+[[noreturn]] void reject_value(std::string_view name, std::string_view value,
+                               std::string_view expected) {
   throw OptionError(formatted("kernel option {} is {}, but must be {}",
                               in_quotes(with_dashes(name)), in_quotes(value), expected));
 }
@@ -99,24 +100,25 @@ void set_or_reject(KernelOptions& options, std::string_view name, std::string_vi
   try {
     set_option(options, with_dashes(name), text);
   } catch (const BadValue& expected) {
-    reject(name, text, expected.what());
+    reject_value(name, text, expected.what());
   }
 }
 
 /// The rules that no one row can state.
 void check_together(const KernelOptions& options) {
   if (options.max_waves_per_eu && options.max_waves_per_eu < options.min_waves_per_eu)
-    reject("waves-per-eu",
-           formatted("{},{}", options.min_waves_per_eu.value_or(1), *options.max_waves_per_eu),
-           "a minimum, then a maximum that is no lower");
+    reject_value(
+        "waves-per-eu",
+        formatted("{},{}", options.min_waves_per_eu.value_or(1), *options.max_waves_per_eu),
+        "a minimum, then a maximum that is no lower");
   const OptionRow sizes = row_of(&KernelOptions::block);
   if (const auto [x, y, z] = options.block.value_or(Block{1, 1, 1}); x * y * z > sizes.most)
-    reject(sizes.name, to_text(sizes, options.block),
-           formatted("of 1 to {} work-items", sizes.most));
+    reject_value(sizes.name, to_text(sizes, options.block),
+                 formatted("of 1 to {} work-items", sizes.most));
   for (const auto& [position, facts] : options.arguments)
     if (facts.alignment && !std::has_single_bit(*facts.alignment))
-      reject(formatted("arg{}.align", position), std::to_string(*facts.alignment),
-             "a power of two");
+      reject_value(formatted("arg{}.align", position), std::to_string(*facts.alignment),
+                   "a power of two");
 }
 
 template <class Value>

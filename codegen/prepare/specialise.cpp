@@ -17,7 +17,7 @@
 namespace wavejit {
 namespace {
 
-[[noreturn]] void refuse(const llvm::Argument& argument, std::string_view consequence) {
+[[noreturn]] void refuse_argument(const llvm::Argument& argument, std::string_view consequence) {
   const std::string kernel = argument.getParent()->getName().str();
   const llvm::Type& type =
       argument.hasByRefAttr() ? *argument.getParamByRefType() : *argument.getType();
@@ -58,10 +58,10 @@ std::optional<llvm::APInt> float_bits(llvm::StringRef text, const llvm::fltSeman
 std::uint64_t fix_value(llvm::Argument& argument, const std::string& text) {
   llvm::Type* type = argument.getType();
   if ((!type->isIntegerTy() && !type->isFloatingPointTy()) || type->getScalarSizeInBits() > 64)
-    refuse(argument, "it cannot be fixed: only a number of up to 64 bits can");
+    refuse_argument(argument, "it cannot be fixed: only a number of up to 64 bits can");
   const auto bits = type->isIntegerTy() ? integer_bits(text, type->getIntegerBitWidth())
                                         : float_bits(text, type->getFltSemantics());
-  if (!bits) refuse(argument, formatted("it cannot be fixed at {}", in_quotes(text)));
+  if (!bits) refuse_argument(argument, formatted("it cannot be fixed at {}", in_quotes(text)));
   argument.replaceAllUsesWith(
       llvm::ConstantExpr::getBitCast(llvm::ConstantInt::get(type->getContext(), *bits), type));
   return bits->getZExtValue();
@@ -113,7 +113,8 @@ std::vector<Assumption> specialise_arguments(llvm::Function& kernel,
     }
     llvm::Argument& argument = *kernel.getArg(position);
     if ((facts.alignment || facts.no_alias) && !points_to_buffer(argument))
-      refuse(argument, "it takes no alignment or no-alias fact: only a pointer to a buffer does");
+      refuse_argument(argument,
+                      "it takes no alignment or no-alias fact: only a pointer to a buffer does");
 
     Assumption& assumption = assumptions.emplace_back();
     assumption.position = position;

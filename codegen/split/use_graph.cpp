@@ -29,7 +29,7 @@ void add_uses(llvm::Value& value, UseNode& node, llvm::SmallPtrSetImpl<llvm::Val
   for (llvm::Value* operand : constant->operands()) add_uses(*operand, node, seen);
 }
 
-UseNode describe(llvm::Function& function) {
+UseNode describe_value(llvm::Function& function) {
   UseNode node;
   llvm::SmallPtrSet<llvm::Value*, 16> seen;
   for (llvm::Value* extra : function.operands())  // personality, prefix and prologue
@@ -56,7 +56,7 @@ UseNode describe(llvm::Function& function) {
   return node;
 }
 
-UseNode describe(GlobalVariable& variable, bool visible) {
+UseNode describe_value(GlobalVariable& variable, bool visible) {
   UseNode node{.visible = visible};
   if (!variable.hasInitializer()) return node;
   llvm::SmallPtrSet<llvm::Value*, 16> seen;
@@ -85,11 +85,11 @@ UseGraph describe_uses(llvm::Module& module, const llvm::DenseSet<const GlobalVa
   for (const llvm::GlobalAlias& alias : module.aliases()) aliased.insert(alias.getAliaseeObject());
   UseGraph graph;
   for (const llvm::GlobalIFunc& resolved : module.ifuncs()) graph[&resolved];
-  for (llvm::Function& function : module) graph[&function] = describe(function);
+  for (llvm::Function& function : module) graph[&function] = describe_value(function);
   for (GlobalVariable& variable : module.globals()) {
     graph[&variable] =
-        describe(variable, !variable.isDiscardableIfUnused() || is_exported(variable) ||
-                               kept.contains(&variable) || aliased.contains(&variable));
+        describe_value(variable, !variable.isDiscardableIfUnused() || is_exported(variable) ||
+                                     kept.contains(&variable) || aliased.contains(&variable));
   }
   return graph;
 }

@@ -51,7 +51,7 @@ std::vector<Check> checks_of(llvm::Function& function) {
 }
 
 /// Whether `size` bytes at `offset` lie within `limit`. The size is above zero.
-Value* fits(llvm::IRBuilder<>& builder, Value* offset, Value* size, Value* limit) {
+Value* is_within(llvm::IRBuilder<>& builder, Value* offset, Value* size, Value* limit) {
   return builder.CreateICmpULT(
       offset, builder.CreateBinaryIntrinsic(llvm::Intrinsic::usub_sat, limit,
                                             builder.CreateSub(size, builder.getInt64(1))));
@@ -134,8 +134,8 @@ Value* test_whole_loop(Analyses& analyses, llvm::Loop& loop, llvm::ArrayRef<Chec
     Value* step = expand(sweep.step);
     Value* last = builder.CreateAdd(first, builder.CreateMul(step, count));
     passes = builder.CreateAnd({passes, is_small(step),
-                                fits(builder, first, sweep.size, expand(sweep.limit)),
-                                fits(builder, last, sweep.size, expand(sweep.limit))});
+                                is_within(builder, first, sweep.size, expand(sweep.limit)),
+                                is_within(builder, last, sweep.size, expand(sweep.limit))});
   }
   // The loop may skip an access whose offset is poison.
   return builder.CreateFreeze(passes);
@@ -223,7 +223,7 @@ void guard_checks(llvm::Module& module) {
       if (check.limit() == builder.getInt64(0)) continue;
       builder.SetInsertPoint(check.call);
       Value* offset = builder.CreatePtrDiff(builder.getInt8Ty(), check.address(), check.start());
-      Value* passes = fits(builder, offset, check.size(), check.limit());
+      Value* passes = is_within(builder, offset, check.size(), check.limit());
       if (!llvm::isa<llvm::Constant>(check.size()))
         passes = builder.CreateOr(passes, builder.CreateIsNull(check.size()));
       check.call->moveBefore(

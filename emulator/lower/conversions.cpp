@@ -43,7 +43,7 @@ constexpr auto small_formats = std::to_array<std::pair<llvm::StringRef, Format>>
 });
 
 /// The small format, if `name` fits the pattern.
-std::optional<Format> match(llvm::StringRef pattern, llvm::StringRef name) {
+std::optional<Format> format_in(llvm::StringRef pattern, llvm::StringRef name) {
   std::optional<Format> format;
   for (const llvm::StringRef expected : llvm::split(pattern, '.')) {
     llvm::StringRef part;
@@ -64,7 +64,7 @@ unsigned element_count(const llvm::Type* type) {
   return vector ? vector->getNumElements() : 1;
 }
 
-Value* element(Lowering& lowering, Value* value, unsigned index) {
+Value* element_at(Lowering& lowering, Value* value, unsigned index) {
   if (value->getType()->isVectorTy()) value = lowering.builder.CreateExtractElement(value, index);
   return lowering.builder.CreateFPExt(value, lowering.builder.getDoubleTy());
 }
@@ -113,7 +113,7 @@ public:
     llvm::SmallVector<Value*> values;
     for (const auto& [role, argument] : llvm::zip(roles_, call_.args()))
       for (unsigned i = 0; role == 'v' && i < element_count(argument->getType()); ++i)
-        values.push_back(element(lowering_, argument, i));
+        values.push_back(element_at(lowering_, argument, i));
     const unsigned total = lowering_.bit_size(call_.getType());
     const unsigned first = index('i') * values.size() * width_;
     Value* result = builder_.getIntN(total, 0);
@@ -174,7 +174,7 @@ Value* truncate_with_rounding(Lowering& lowering, llvm::IntrinsicInst& call) {
   if (!narrow->is16bitFPTy()) lowering.refuse_call();
   Value* result = llvm::PoisonValue::get(call.getType());
   for (unsigned i = 0; i < element_count(call.getType()); ++i) {
-    Value* bits = encode(lowering, element(lowering, call.getArgOperand(0), i),
+    Value* bits = encode(lowering, element_at(lowering, call.getArgOperand(0), i),
                          narrow->isHalfTy() ? Format::f16 : Format::bf16, rounding, nullptr);
     result = with_element(lowering, result, lowering.from_bits(bits, narrow), i);
   }
@@ -189,7 +189,7 @@ bool lower_conversion(Lowering& lowering, llvm::IntrinsicInst& call) {
     return true;
   }
   for (const Conversion& conversion : conversions) {
-    std::optional<Format> format = match(conversion.name, short_name(call));
+    std::optional<Format> format = format_in(conversion.name, short_name(call));
     if (!format) continue;
     if (lowering.fnuz) format = format == Format::fp8 ? Format::fp8_fnuz : Format::bf8_fnuz;
     Converter converter(lowering, call, conversion.operands, *format);

@@ -21,7 +21,7 @@ std::uint64_t size_of(const GlobalVariable& variable) {
   return variable.getDataLayout().getTypeAllocSize(variable.getValueType());
 }
 
-void add(Lowering& lowering, Layout& layout, const GlobalVariable& variable) {
+void add_variable(Lowering& lowering, Layout& layout, const GlobalVariable& variable) {
   const llvm::Align alignment = variable.getDataLayout().getValueOrABITypeAlignment(
       variable.getAlign(), variable.getValueType());
   const std::uint64_t offset = llvm::alignTo(layout.end, alignment);
@@ -76,7 +76,7 @@ void place_lds(Lowering& lowering) {
     if (size_of(variable) == 0)
       dynamic_alignment = std::max(dynamic_alignment, variable.getAlign().valueOrOne());
     else if (shared)
-      add(lowering, common, variable);
+      add_variable(lowering, common, variable);
   }
 
   llvm::DenseMap<const llvm::Function*, Layout> layouts;
@@ -85,7 +85,7 @@ void place_lds(Lowering& lowering) {
     for (llvm::Function* function : functions) {
       Layout& layout = is_kernel(*function) ? layouts[function] : common;
       if (size_of(*variable) != 0 && !layout.offsets.contains(variable))
-        add(lowering, layout, *variable);
+        add_variable(lowering, layout, *variable);
       replace_in(lowering, *function, *variable, layout);
     }
     variable->eraseFromParent();

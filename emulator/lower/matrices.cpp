@@ -16,7 +16,7 @@ struct Operands {
 };
 
 /// Reads 16-bit floats, whatever type holds them, as f32.
-Value* widen(Lowering& lowering, Value* value, Format format) {
+Value* widen_operand(Lowering& lowering, Value* value, Format format) {
   llvm::IRBuilder<>& builder = lowering.builder;
   if (bits_of(format) != 16) return value;
   llvm::Type* narrow = format == Format::f16 ? builder.getHalfTy() : builder.getBFloatTy();
@@ -88,8 +88,8 @@ Value* multiply(Lowering& lowering, const MatrixSite& site, const Operands& oper
       lowering.bit_size(operands.c->getType()) * wave_size !=
           vectors * site.size * (site.a == Format::f64 ? 64 : 32))
     lowering.refuse_call(" with these types in a wave of " + llvm::Twine(wave_size));
-  store_operand(lowering, widen(lowering, operands.a, site.a), offsetof(MatrixOperands, a));
-  store_operand(lowering, widen(lowering, operands.b, site.b), offsetof(MatrixOperands, b));
+  store_operand(lowering, widen_operand(lowering, operands.a, site.a), offsetof(MatrixOperands, a));
+  store_operand(lowering, widen_operand(lowering, operands.b, site.b), offsetof(MatrixOperands, b));
   store_operand(lowering, operands.c, offsetof(MatrixOperands, c));
   Value* block = lowering.temporary(sizeof(MatrixOperands));
   lowering.meet({WaveOp::matrix, std::bit_cast<decltype(Site::immediates)>(site)}, {block});
@@ -112,7 +112,7 @@ Value* multiply_into_halves(Lowering& lowering, llvm::IntrinsicInst& call, const
     if (i % step == half) taken.push_back(static_cast<int>(i));
     merged.push_back(static_cast<int>(i % step == half ? count + i / step : i));
   }
-  Value* old = widen(lowering, operands.c, site.a);
+  Value* old = widen_operand(lowering, operands.c, site.a);
   operands.c = builder.CreateShuffleVector(old, taken);
   Value* product = multiply(lowering, site, operands);
   taken.assign(count, 0);

@@ -30,19 +30,19 @@ struct Linear {
 using MaybeLinear = std::optional<Linear>;
 
 /// Keeps every product of two figures within 64 bits.
-bool is_small(std::int64_t figure) { return figure > -INT32_MAX && figure < INT32_MAX; }
+bool fits_a_word(std::int64_t figure) { return figure > -INT32_MAX && figure < INT32_MAX; }
 
 MaybeLinear sum(MaybeLinear left, const MaybeLinear& right, std::int64_t factor = 1) {
-  if (!left || !right || !is_small(factor) || (left->least_step != 0 && right->least_step != 0))
+  if (!left || !right || !fits_a_word(factor) || (left->least_step != 0 && right->least_step != 0))
     return std::nullopt;
   left->lane += factor * right->lane;
   left->constant += factor * right->constant;
   left->least_step += std::abs(factor) * right->least_step;
   for (const auto& [term, times] : right->terms) {
     left->terms[term] += factor * times;
-    if (!is_small(left->terms[term])) return std::nullopt;
+    if (!fits_a_word(left->terms[term])) return std::nullopt;
   }
-  return is_small(left->lane) && is_small(left->constant) && is_small(left->least_step)
+  return fits_a_word(left->lane) && fits_a_word(left->constant) && fits_a_word(left->least_step)
              ? left
              : std::nullopt;
 }
@@ -124,7 +124,7 @@ private:
       return std::nullopt;
     const auto* fixed = dyn_cast<llvm::ConstantInt>(step);
     std::int64_t least = spans_the_block(step) ? wave_size_ : 0;
-    if (fixed != nullptr && is_small(fixed->getSExtValue()))
+    if (fixed != nullptr && fits_a_word(fixed->getSExtValue()))
       least = std::abs(fixed->getSExtValue());
     if (least == 0) return std::nullopt;
     return sum(of(start), Linear{.terms = {{&phi, 1}}, .least_step = least});

@@ -18,7 +18,7 @@ namespace {
 
 using Populate = llvm::function_ref<void(llvm::PassBuilder&, llvm::ModulePassManager&)>;
 
-void run(llvm::Module& module, llvm::TargetMachine* machine, Populate populate) {
+void run_populated(llvm::Module& module, llvm::TargetMachine* machine, Populate populate) {
   // SCCP's ranges take exponential time on an unrolled recurrence such as i += i / 4 + 1.
   llvm::PassInstrumentationCallbacks callbacks;
   callbacks.registerShouldRunOptionalPassCallback(
@@ -43,7 +43,7 @@ void run(llvm::Module& module, llvm::TargetMachine* machine, Populate populate) 
 }  // namespace
 
 void run_passes(llvm::Module& module, llvm::TargetMachine* machine, std::string_view pipeline) {
-  run(module, machine, [&](llvm::PassBuilder& builder, llvm::ModulePassManager& passes) {
+  run_populated(module, machine, [&](llvm::PassBuilder& builder, llvm::ModulePassManager& passes) {
     if (llvm::Error error = builder.parsePassPipeline(passes, pipeline))
       throw CompileError("this LLVM lacks a pass that the CPU device needs: " +
                          llvm::toString(std::move(error)));
@@ -51,7 +51,7 @@ void run_passes(llvm::Module& module, llvm::TargetMachine* machine, std::string_
 }
 
 void infer_address_spaces(llvm::Module& module) {
-  run(module, nullptr, [](llvm::PassBuilder&, llvm::ModulePassManager& passes) {
+  run_populated(module, nullptr, [](llvm::PassBuilder&, llvm::ModulePassManager& passes) {
     passes.addPass(llvm::createModuleToFunctionPassAdaptor(llvm::InferAddressSpacesPass(0)));
   });
 }
@@ -69,7 +69,7 @@ void lower_fat_pointers(llvm::Module& module, std::string_view processor) {
 }
 
 void lower_variadics(llvm::Module& module) {
-  run(module, nullptr, [](llvm::PassBuilder&, llvm::ModulePassManager& passes) {
+  run_populated(module, nullptr, [](llvm::PassBuilder&, llvm::ModulePassManager& passes) {
     passes.addPass(llvm::ExpandVariadicsPass(llvm::ExpandVariadicsMode::Lowering));
   });
 }

@@ -14,5 +14,4 @@ endforeach()
 list(TRANSFORM wraps PREPEND LINKER:--wrap= OUTPUT_VARIABLE options)
 target_link_options(wavejit_internal INTERFACE ${options})
 set_target_properties(wavejit PROPERTIES WAVEJIT_MENDED_FUNCTIONS "${wraps}")
-set_source_files_properties(${sources} TARGET_DIRECTORY wavejit_internal
-  PROPERTIES COMPILE_OPTIONS -ffunction-sections)  # for cmake/CheckMends.cmake
+target_compile_options(wavejit_internal PRIVATE -ffunction-sections)  # for cmake/CheckMends.cmake

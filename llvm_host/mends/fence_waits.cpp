@@ -134,8 +134,8 @@ bool is_note(const MachineInstr& instruction) {
 }
 
 /// Returns what is on its way after `block`.
-Pending follow(llvm::MachineBasicBlock& block, Pending pending, const Counters& counters,
-               bool adds_waits) {
+Pending follow_block(llvm::MachineBasicBlock& block, Pending pending, const Counters& counters,
+                     bool adds_waits) {
   unsigned due = 0;
   const auto settle = [&](llvm::MachineBasicBlock::instr_iterator place) {
     if (adds_waits && (due & pending.accesses) != 0)
@@ -189,12 +189,12 @@ void restore_fence_waits(llvm::MachineFunction& function) {
   for (int number = is_stale.find_first(); number >= 0; number = is_stale.find_first()) {
     is_stale.reset(number);
     llvm::MachineBasicBlock& block = *function.getBlockNumbered(number);
-    const Pending at_end = follow(block, at_start[number], counters, /*adds_waits=*/false);
+    const Pending at_end = follow_block(block, at_start[number], counters, /*adds_waits=*/false);
     for (const llvm::MachineBasicBlock* next : block.successors())
       if (at_start[next->getNumber()].merge(at_end)) is_stale.set(next->getNumber());
   }
   for (llvm::MachineBasicBlock& block : function)
-    follow(block, at_start[block.getNumber()], counters, /*adds_waits=*/true);
+    follow_block(block, at_start[block.getNumber()], counters, /*adds_waits=*/true);
   for (MachineInstr* note : notes) note->eraseFromBundle();
 }
 

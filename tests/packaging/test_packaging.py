@@ -81,7 +81,7 @@ def test_debug_information_reaches_the_code_object(cli, llvm_tool, corpus, tmp_p
 
 
 def test_a_wheel_builds_with_no_settings_and_holds_everything(source_dir, corpus, tmp_path):
-    """As `pip install git+...` does: with GCC, no precompiled header and no scripts/setup."""
+    """As `pip install git+...` does: with GCC, and with no scripts/setup."""
     listed = run("git", "ls-files", "--cached", "--others", "--exclude-standard", cwd=source_dir)
     for name in listed.splitlines():
         if (source_dir / name).exists():
