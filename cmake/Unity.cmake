@@ -1,12 +1,15 @@
-# LLVM's headers take most of a compile. So a build with no precompiled header, such as pip's, joins
-# the files of each folder that is heavy with them. test_layers.py keeps their private names apart.
+# Headers take most of a compile. So a build with no precompiled header, such as pip's, joins the
+# files of each of these folders. tests/test_layers.py keeps their private names apart.
 function(wavejit_join_sources)
-  get_target_property(sources wavejit_internal SOURCES)
+  set(folders code_object codegen/* emulator/check emulator/lower emulator/ops emulator/run jit jit/*
+              llvm_host/mends runtime runtime/* support)
+  list(TRANSFORM folders PREPEND "${PROJECT_SOURCE_DIR}/")
+  list(TRANSFORM folders APPEND "/*.cpp")
+  file(GLOB sources RELATIVE "${PROJECT_SOURCE_DIR}" ${folders})
   foreach(source IN LISTS sources)
-    if(source MATCHES "/(code_object|codegen/[a-z]+|emulator/lower|llvm_host/mends)/[a-z_]+\\.cpp$")
-      string(REPLACE "/" "_" group "${CMAKE_MATCH_1}")
-      set_property(SOURCE "${source}" TARGET_DIRECTORY wavejit_internal PROPERTY UNITY_GROUP ${group})
-    endif()
+    cmake_path(GET source PARENT_PATH folder)
+    string(MAKE_C_IDENTIFIER "${folder}" group)
+    set_property(SOURCE "${source}" TARGET_DIRECTORY wavejit_internal PROPERTY UNITY_GROUP ${group})
   endforeach()
   set_target_properties(wavejit_internal PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 endfunction()

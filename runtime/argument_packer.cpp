@@ -13,7 +13,7 @@ namespace {
 
 /// Zero-extends a shorter value.
 template <class T>
-T load(std::span<const std::byte> bytes) {
+T load_number(std::span<const std::byte> bytes) {
   T value{};
   std::memcpy(&value, bytes.data(), std::min(sizeof value, bytes.size()));
   return value;

@@ -34,7 +34,7 @@ private:
   std::size_t count_;
 };
 
-[[noreturn]] void reject(const KernelState& kernel, std::string_view problem) {
+[[noreturn]] void reject_launch(const KernelState& kernel, std::string_view problem) {
   throw LaunchError(formatted("kernel {}: {}", in_quotes(kernel.info.name), problem),
                     kernel.info.name);
 }
@@ -44,8 +44,8 @@ std::string text_of(const Dim3& size) { return formatted("{} x {} x {}", size.x,
 Extent checked_extent(const KernelState& kernel, std::string_view what, const Dim3& size) {
   for (const std::int64_t side : {size.x, size.y, size.z})
     if (side < 1 || side > max_work_items)
-      reject(kernel, formatted("the {} is {}, but each side must be from 1 to {}", what,
-                               text_of(size), max_work_items));
+      reject_launch(kernel, formatted("the {} is {}, but each side must be from 1 to {}", what,
+                                      text_of(size), max_work_items));
   return {static_cast<std::uint32_t>(size.x), static_cast<std::uint32_t>(size.y),
           static_cast<std::uint32_t>(size.z)};
 }
@@ -54,30 +54,32 @@ void check_shape(const KernelState& kernel, const LaunchConfig& config, const Ex
                  const Extent& block) {
   const KernelInfo& info = kernel.info;
   if (const auto& required = info.required_block; required && *required != block)
-    reject(kernel, formatted("the block is {}, but the kernel was compiled for exactly {}",
-                             text_of(config.block),
-                             text_of({(*required)[0], (*required)[1], (*required)[2]})));
+    reject_launch(kernel, formatted("the block is {}, but the kernel was compiled for exactly {}",
+                                    text_of(config.block),
+                                    text_of({(*required)[0], (*required)[1], (*required)[2]})));
   const std::uint64_t plane = std::uint64_t{block[0]} * block[1];
   if (plane > info.max_block_size || plane * block[2] > info.max_block_size)
-    reject(kernel, formatted("the block is {}, but the kernel was compiled for at most {} "
-                             "work-items in a block",
-                             text_of(config.block), info.max_block_size));
+    reject_launch(kernel, formatted("the block is {}, but the kernel was compiled for at most {} "
+                                    "work-items in a block",
+                                    text_of(config.block), info.max_block_size));
   for (std::size_t axis = 0; axis < 3; ++axis)
     if (std::uint64_t{grid[axis]} * block[axis] > max_work_items)
-      reject(kernel, formatted("{} workgroups of {} make 2^32 work-items or more along {}",
-                               grid[axis], block[axis], "xyz"[axis]));
+      reject_launch(kernel, formatted("{} workgroups of {} make 2^32 work-items or more along {}",
+                                      grid[axis], block[axis], "xyz"[axis]));
   if (std::max(grid[1], grid[2]) > kernel.limits.grid_y_and_z)
-    reject(kernel, formatted("the grid is {}, but {} has at most {} workgroups along y and z",
-                             text_of(config.grid), kernel.code.arch(), kernel.limits.grid_y_and_z));
+    reject_launch(kernel,
+                  formatted("the grid is {}, but {} has at most {} workgroups along y and z",
+                            text_of(config.grid), kernel.code.arch(), kernel.limits.grid_y_and_z));
 }
 
 std::optional<std::uint32_t> checked_stack(const KernelState& kernel, std::size_t bytes) {
   if (bytes == 0 || !kernel.info.dynamic_stack) return std::nullopt;
   const std::uint32_t most = kernel.limits.stack_bytes;
   if (bytes > most || bytes + kernel.info.scratch_bytes > most)
-    reject(kernel, formatted("a dynamic stack of {} bytes and a fixed frame of {} exceed the {} "
-                             "that a lane may have on {}",
-                             bytes, kernel.info.scratch_bytes, most, kernel.code.arch()));
+    reject_launch(kernel,
+                  formatted("a dynamic stack of {} bytes and a fixed frame of {} exceed the {} "
+                            "that a lane may have on {}",
+                            bytes, kernel.info.scratch_bytes, most, kernel.code.arch()));
   return (bytes + 15) / 16 * 16;
 }
 
@@ -90,18 +92,20 @@ void check_resident(const KernelState& kernel, const LaunchConfig& config,
                     const backend::Dispatch& dispatch) {
   const std::uint64_t most = most_resident(kernel, dispatch.block, dispatch.shared_bytes);
   if (std::uint64_t{dispatch.grid[0]} * dispatch.grid[1] > most / dispatch.grid[2])
-    reject(kernel, formatted("the grid is {}, but a cooperative launch needs all its workgroups "
-                             "resident at once, and {} holds {} of these",
-                             text_of(config.grid), kernel.device->description(), most));
+    reject_launch(kernel,
+                  formatted("the grid is {}, but a cooperative launch needs all its workgroups "
+                            "resident at once, and {} holds {} of these",
+                            text_of(config.grid), kernel.device->description(), most));
 }
 
 void check_lds(const KernelState& kernel, std::uint64_t dynamic_bytes) {
   if (dynamic_bytes > kernel.limits.lds_bytes ||
       dynamic_bytes + kernel.info.lds_bytes > kernel.limits.lds_bytes)
-    reject(kernel, formatted("{} bytes of dynamic LDS and {} of static LDS exceed the {} that a "
-                             "workgroup may use on {}",
-                             dynamic_bytes, kernel.info.lds_bytes, kernel.limits.lds_bytes,
-                             kernel.code.arch()));
+    reject_launch(kernel,
+                  formatted("{} bytes of dynamic LDS and {} of static LDS exceed the {} that a "
+                            "workgroup may use on {}",
+                            dynamic_bytes, kernel.info.lds_bytes, kernel.limits.lds_bytes,
+                            kernel.code.arch()));
 }
 
 void check_specialisation(const KernelState& kernel, std::span<const Argument> arguments,
@@ -122,7 +126,7 @@ void check_specialisation(const KernelState& kernel, std::span<const Argument> a
 backend::Stream& checked_stream(const KernelState& kernel, const Stream& stream) {
   const auto& state = Access::state(stream);
   if (!state || state->device != kernel.device)
-    reject(kernel, "the stream was not made or adopted by the kernel's own Device");
+    reject_launch(kernel, "the stream was not made or adopted by the kernel's own Device");
   return state->backend();
 }
 
@@ -134,11 +138,12 @@ backend::Stream& stream_of(const KernelState& kernel, const LaunchConfig& config
 bool is_on_host(const KernelState& kernel) { return kernel.device->info.host_memory; }
 
 void check_time_limit(const KernelState& kernel, std::chrono::milliseconds limit) {
-  if (limit.count() <= 0) reject(kernel, "time_limit must be above zero");
+  if (limit.count() <= 0) reject_launch(kernel, "time_limit must be above zero");
   if (!is_on_host(kernel))
-    reject(kernel,
-           formatted("{} cannot stop a kernel, so it takes no time_limit. An emulated device does.",
-                     kernel.device->description()));
+    reject_launch(
+        kernel,
+        formatted("{} cannot stop a kernel, so it takes no time_limit. An emulated device does.",
+                  kernel.device->description()));
 }
 
 /// The result points into `block` and `buffers`.
@@ -287,8 +292,8 @@ void PreparedLaunch::launch(const Stream& stream) const {
 
 void PreparedLaunch::set_argument(std::size_t index, const Argument& argument) {
   if (index >= state_->arguments.size())
-    reject(*state_->kernel, formatted("there is no argument {}: it takes {}, counted from 0", index,
-                                      state_->arguments.size()));
+    reject_launch(*state_->kernel, formatted("there is no argument {}: it takes {}, counted from 0",
+                                             index, state_->arguments.size()));
   Argument previous = std::exchange(state_->arguments[index], argument);
   try {
     state_->pack();

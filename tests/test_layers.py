@@ -67,8 +67,8 @@ def test_public_headers_include_nothing_private(source_dir):
 
 def test_files_that_a_build_may_join_keep_their_private_functions_apart(source_dir):
     """Else a call could reach another file's overload in the build that cmake/Unity.cmake makes."""
-    joined = re.search(r'"/\((.*?)\)/', (source_dir / "cmake/Unity.cmake").read_text())[1]
-    folders = [it for part in joined.split("|") for it in source_dir.glob(part.replace("+", "*"))]
+    joined = re.search(r"set\(folders ([^)]*)", (source_dir / "cmake/Unity.cmake").read_text())[1]
+    folders = [it for pattern in joined.split() for it in source_dir.glob(pattern)]
     assert len(folders) > 8
     for folder in folders:
         texts = {path: path.read_text() for path in folder.glob("*.cpp")}

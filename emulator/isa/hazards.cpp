@@ -2,6 +2,8 @@
 
 #include "support/text.h"
 
+#include <llvm/ADT/STLExtras.h>
+
 namespace wavejit::emulator::isa {
 namespace {
 

@@ -6,6 +6,8 @@
 
 #include <wavejit/error.h>
 
+#include <llvm/Support/Alignment.h>
+
 #include <algorithm>
 #include <cstring>
 

@@ -1,4 +1,5 @@
 // MFMA and WMMA. The mnemonic gives the shape and the formats.
+#include "emulator/isa/formats.h"
 #include "emulator/isa/instruction.h"
 #include "emulator/isa/vector_ops.h"
 #include "emulator/ops/matrix.h"
@@ -14,18 +15,13 @@ namespace {
 Format format_named(StringRef name, const Gpu& gpu) {
   const bool fnuz = is_among(gpu.processor, "gfx942 gfx9-4-generic");
   const auto format = llvm::StringSwitch<std::optional<Format>>(name)
-                          .Case("f16", Format::f16)
-                          .Case("bf16", Format::bf16)
-                          .Case("f32", Format::f32)
                           .Case("xf32", Format::xf32)
                           .Case("f64", Format::f64)
                           .Case("i8", Format::i8)
                           .Case("iu8", Format::u8)
                           .Case("iu4", Format::u4)
-                          .Case("fp8", fnuz ? Format::fp8_fnuz : Format::fp8)
-                          .Case("bf8", fnuz ? Format::bf8_fnuz : Format::bf8)
                           .Case("f8f6f4", Format::fp8)
-                          .Default(std::nullopt);
+                          .Default(float_format_named(name, fnuz));
   if (!format) throw Unsupported("this format");
   return *format;
 }

@@ -1,28 +1,13 @@
 // Conversions to and from the floats of 8, 6 and 4 bits, such as `v_cvt_scalef32_pk_f32_fp4`. The
 // mnemonic gives the two formats, and how many values there are.
+#include "emulator/isa/formats.h"
 #include "emulator/isa/vector_operands.h"
-#include "emulator/ops/minifloat.h"
-
-#include <llvm/ADT/StringSwitch.h>
 
 #include <cmath>
 #include <cstring>
 
 namespace wavejit::emulator::isa {
 namespace {
-
-std::optional<Format> format_named(StringRef name, bool fnuz) {
-  return llvm::StringSwitch<std::optional<Format>>(name)
-      .Case("f32", Format::f32)
-      .Case("f16", Format::f16)
-      .Case("bf16", Format::bf16)
-      .Case("fp8", fnuz ? Format::fp8_fnuz : Format::fp8)
-      .Case("bf8", fnuz ? Format::bf8_fnuz : Format::bf8)
-      .Case("fp6", Format::fp6)
-      .Case("bf6", Format::bf6)
-      .Case("fp4", Format::fp4)
-      .Default(std::nullopt);
-}
 
 /// A lane's bits of up to 32 registers.
 class Packed {
@@ -107,8 +92,8 @@ Action bind_small_floats(const Binding& binding) {
                          : name.consume_front("pk32_") || name.consume_front("2xpk16_") ? 32
                                                                                         : 1;
   const bool fnuz = binding.gpu.processor == "gfx942";
-  const auto to = format_named(name.split('_').first, fnuz);
-  const auto from = format_named(name.split('_').second, fnuz);
+  const auto to = float_format_named(name.split('_').first, fnuz);
+  const auto from = float_format_named(name.split('_').second, fnuz);
   if (!to || !from || std::min(bits_of(*to), bits_of(*from)) > 8) return {};
   if (is_stochastic && count > 1) throw Unsupported("several values");
 
