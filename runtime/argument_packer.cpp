@@ -88,7 +88,7 @@ std::vector<Argument> ArgumentPacker::unpack(std::span<const std::byte> block) c
   for (const ArgumentInfo& info : kernel_.arguments) {
     const std::span slot = block.subspan(info.offset, info.size);
     if (parameters_[arguments.size()].type == Type::lds_pointer)
-      arguments.emplace_back(load<std::uint32_t>(slot));
+      arguments.emplace_back(load_number<std::uint32_t>(slot));
     else
       arguments.push_back(Argument::bytes(slot.data(), slot.size()));
   }
@@ -128,7 +128,7 @@ void ArgumentPacker::pack_value(std::size_t index, const Argument& argument,
   case Argument::Kind::pointer: break;
   }
   if (!fits || value.size() != slot.size()) reject_type(index, argument);
-  if (parameter.bits == 1 && load<std::uint8_t>(value) > 1)
+  if (parameter.bits == 1 && load_number<std::uint8_t>(value) > 1)
     reject(index, "has type i1, and takes only 0 or 1");
   std::ranges::copy(value, slot.begin());
 }
@@ -143,11 +143,11 @@ void ArgumentPacker::pack_number(std::size_t index, const Argument& argument,
   if (parameter.type == Type::unknown && is_real && (slot.size() == 4 || slot.size() == 8))
     parameter = {Type::real, 0, slot.size() == 4 ? RealFormat::f32 : RealFormat::f64};
 
-  const WholeNumber whole{load<std::uint64_t>(argument.value()),
+  const WholeNumber whole{load_number<std::uint64_t>(argument.value()),
                           argument.kind_ == Argument::Kind::negative_number};
   bool in_range = false;
   if (parameter.type == Type::real)
-    in_range = is_real ? encode_real(load<double>(argument.value()), parameter.format, slot)
+    in_range = is_real ? encode_real(load_number<double>(argument.value()), parameter.format, slot)
                        : encode_real(whole, parameter.format, slot);
   else if (parameter.type == Type::integer && !is_real)
     in_range = encode_integer(whole, parameter.bits, slot);
@@ -162,7 +162,7 @@ void ArgumentPacker::pack_lds_size(std::size_t index, const Argument& argument,
                                    std::span<std::byte> slot) const {
   if (argument.kind_ != Argument::Kind::integer && argument.kind_ != Argument::Kind::natural_number)
     reject_type(index, argument);
-  if (!encode_integer({load<std::uint64_t>(argument.value())}, 31, slot))
+  if (!encode_integer({load_number<std::uint64_t>(argument.value())}, 31, slot))
     reject(index, "is out of range for a size of LDS");
 }
 
@@ -175,7 +175,7 @@ std::uint64_t ArgumentPacker::place_lds(std::span<std::byte> block, std::uint32_
     const std::span slot = block.subspan(info.offset, info.size);
     const std::uint64_t alignment = std::max(info.pointee_alignment, 16U);
     const std::uint64_t address = (end + alignment - 1) / alignment * alignment;
-    end = address + load<std::uint32_t>(slot);
+    end = address + load_number<std::uint32_t>(slot);
     std::memcpy(slot.data(), &address, slot.size());
   }
   return end - start;
@@ -196,7 +196,7 @@ std::optional<backend::BufferArgument> ArgumentPacker::memory_of(std::size_t ind
   case Argument::Kind::pointer: break;
   case Argument::Kind::bytes:  // a struct whose one member is a pointer
     if (argument.value().size() != sizeof(void*)) return std::nullopt;
-    memory.data = load<void*>(argument.value());
+    memory.data = load_number<void*>(argument.value());
     break;
   default: return std::nullopt;
   }
@@ -217,10 +217,11 @@ std::string ArgumentPacker::describe(const Argument& argument) {
     return value.size() == 4 ? "a float" : value.size() == 8 ? "a double" : "a long double";
   case Argument::Kind::bytes: return formatted("a value of {} bytes", value.size());
   case Argument::Kind::natural_number:
-    return formatted("the number {}", load<std::uint64_t>(value));
+    return formatted("the number {}", load_number<std::uint64_t>(value));
   case Argument::Kind::negative_number:
-    return formatted("the number -{}", load<std::uint64_t>(value));
-  case Argument::Kind::real_number: return formatted("the real number {}", load<double>(value));
+    return formatted("the number -{}", load_number<std::uint64_t>(value));
+  case Argument::Kind::real_number:
+    return formatted("the real number {}", load_number<double>(value));
   case Argument::Kind::pointer:
     return argument.address_ == nullptr ? "a null pointer" : "a pointer";
   case Argument::Kind::buffer:
