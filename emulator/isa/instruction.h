@@ -2,6 +2,10 @@
 
 #include "emulator/isa/wave.h"
 
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/Twine.h>
+#include <llvm/Support/MathExtras.h>
+
 #include <functional>
 #include <string>
 

@@ -2,6 +2,8 @@
 
 #include "emulator/isa/buffer_resource.h"
 
+#include <llvm/Support/MathExtras.h>
+
 #include <algorithm>
 #include <cstring>
 

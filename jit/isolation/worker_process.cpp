@@ -126,8 +126,9 @@ std::string WorkerProcess::exchange(std::string_view request) {
     while (!becomes_ready(socket_.get(), events, stop_poll_interval)) {
       throw_if_stopped();
       check_socket();
-      // A fork of the host may hold the worker's end open, so the socket need not tell.
-      if (!is_running(id_) && !becomes_ready(socket_.get(), events, 0ms)) report_end(had_request);
+      // A fork of the host may hold the worker's end open, so the socket need not tell. But it
+      // tells more, and closes only with the worker's last thread.
+      if (!is_running(id_) && !becomes_ready(socket_.get(), events, 1s)) report_end(had_request);
       check_limits(time.look());
     }
     check_socket();
