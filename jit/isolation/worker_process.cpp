@@ -114,8 +114,11 @@ void WorkerProcess::check_limits(Clock::duration spent) const {
 
 void WorkerProcess::report_end(bool had_request) {
   check_socket();
-  const std::string end = describe_end(stop());
-  if (!had_request) throw WorkerLost(end);
+  const std::optional<int> status = stop();
+  const std::string end = describe_end(status);
+  // No compile raises SIGKILL, and one that was meant for an idle worker may land late.
+  const bool was_killed = status && WIFSIGNALED(*status) && WTERMSIG(*status) == SIGKILL;
+  if (!had_request || (was_killed && has_answered_)) throw WorkerLost(end);
   throw WorkerError(WorkerFault::crash, formatted("the compile's worker {}.", end));
 }
 
@@ -126,9 +129,8 @@ std::string WorkerProcess::exchange(std::string_view request) {
     while (!becomes_ready(socket_.get(), events, stop_poll_interval)) {
       throw_if_stopped();
       check_socket();
-      // A fork of the host may hold the worker's end open, so the socket need not tell. But it
-      // tells more, and closes only with the worker's last thread.
-      if (!is_running(id_) && !becomes_ready(socket_.get(), events, 1s)) report_end(had_request);
+      // A fork of the host may hold the worker's end open, so the socket need not tell.
+      if (!is_running(id_) && !becomes_ready(socket_.get(), events, 0ms)) report_end(had_request);
       check_limits(time.look());
     }
     check_socket();
@@ -144,6 +146,7 @@ std::string WorkerProcess::exchange(std::string_view request) {
   if (!had_request) report_end(had_request);
   auto reply = receive_message(socket_.get(), wait);
   if (!reply) report_end(/*had_request=*/errno != ECONNRESET);
+  has_answered_ = true;
   return std::move(*reply);
 }
 

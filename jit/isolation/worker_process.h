@@ -55,6 +55,7 @@ private:
   Descriptor socket_;
   std::optional<FileIdentity> socket_identity_;
   bool greeted_ = false;
+  bool has_answered_ = false;
   bool dismissed_ = false;
   bool stopped_ = false;
 };
