@@ -38,7 +38,10 @@ target_compile_definitions(wavejit_internal PUBLIC
   $<TARGET_PROPERTY:spdlog::spdlog_header_only,INTERFACE_COMPILE_DEFINITIONS>)
 target_link_libraries(wavejit_internal PUBLIC wavejit_llvm)
 target_link_options(wavejit_internal INTERFACE LINKER:--gc-sections LINKER:--as-needed)
-wavejit_precompile_header(library wavejit_internal -fPIC -fvisibility=hidden
+# Some of LLVM's inline functions would have no instruction at all. Each would share its address with
+# the next function, whose entry LLD then drops from the unwinder's table: an exception would abort.
+target_compile_options(wavejit_internal PRIVATE -fcf-protection=branch)
+wavejit_precompile_header(library wavejit_internal -fPIC -fvisibility=hidden -fcf-protection=branch
   -fvisibility-inlines-hidden -DFMT_SHARED -isystem ${LLVM_INCLUDE_DIRS})
 
 # Before 1.0, each minor release may change the layout of the public structs.
