@@ -6,6 +6,7 @@
 #include <vector>
 
 namespace llvm {
+class Function;
 class Module;
 class TargetMachine;
 class Type;
@@ -33,6 +34,8 @@ void loosen_tail_calls(const Unit& unit);
 void pass_scalars_plainly(const Unit& unit);
 /// A vector such as `<3 x i48>`.
 bool has_odd_elements(const llvm::Type* type);
+/// Spells out bit casts to and from such vectors. Returns whether the function has any of them.
+bool expand_odd_casts(llvm::Function& function);
 /// Whoever lowers buffer fat pointers needs this one.
 void prepare_fat_pointers(llvm::Module& module);
 

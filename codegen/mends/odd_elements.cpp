@@ -1,23 +1,85 @@
 // The back end gives up on some arithmetic on vectors of an odd width, such as a sum of shifted
-// `<3 x i48>`. The GPU has no such vectors, so a function that computes on them is scalarised.
+// `<3 x i48>`, and on some loads and casts. The GPU has no such vectors, so a function that
+// computes on them is scalarised.
 #include "codegen/mends/mends.h"
 #include "llvm_host/pass_pipeline.h"
 
+#include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Scalar/Scalarizer.h>
 
 namespace wavejit::mends {
+namespace {
+
+using llvm::Value;
+
+Value* join(llvm::IRBuilder<>& builder, Value* value, llvm::Type* whole) {
+  if (!has_odd_elements(value->getType())) return builder.CreateBitCast(value, whole);
+  const unsigned width = value->getType()->getScalarSizeInBits();
+  Value* bits = llvm::Constant::getNullValue(whole);
+  for (unsigned start = 0; start < whole->getIntegerBitWidth(); start += width) {
+    Value* element = builder.CreateZExt(builder.CreateExtractElement(value, start / width), whole);
+    bits = builder.CreateOr(builder.CreateShl(builder.CreateFreeze(element), start), bits);
+  }
+  return bits;
+}
+
+Value* cut(llvm::IRBuilder<>& builder, Value* bits, llvm::Type* type) {
+  if (!has_odd_elements(type)) return builder.CreateBitCast(bits, type);
+  const unsigned width = type->getScalarSizeInBits();
+  Value* vector = llvm::PoisonValue::get(type);
+  for (unsigned start = 0; start < bits->getType()->getIntegerBitWidth(); start += width) {
+    Value* element = builder.CreateTrunc(builder.CreateLShr(bits, start), type->getScalarType());
+    vector = builder.CreateInsertElement(vector, element, start / width);
+  }
+  return vector;
+}
+
+/// In memory such a vector is one integer.
+void access_as_bits(llvm::Instruction& access) {
+  if (!llvm::isa<llvm::LoadInst, llvm::StoreInst>(access)) return;
+  llvm::Type* type = llvm::getLoadStoreType(&access);
+  if (!has_odd_elements(type)) return;
+  llvm::IRBuilder<> builder(&access);
+  llvm::Type* whole = builder.getIntNTy(type->getPrimitiveSizeInBits());
+  if (llvm::isa<llvm::StoreInst>(access))
+    return access.setOperand(0, builder.CreateBitCast(access.getOperand(0), whole));
+  llvm::Instruction* bits = builder.Insert(access.clone());
+  bits->mutateType(whole);
+  bits->dropUBImplyingAttrsAndMetadata();
+  bits->setMetadata(llvm::LLVMContext::MD_range, nullptr);
+  access.replaceAllUsesWith(builder.CreateBitCast(bits, type));
+  access.eraseFromParent();
+}
+
+}  // namespace
 
 bool has_odd_elements(const llvm::Type* type) {
   return type->isVectorTy() && type->getScalarSizeInBits() > 8 &&
          !llvm::isPowerOf2_32(type->getScalarSizeInBits());
 }
 
+bool expand_odd_casts(llvm::Function& function) {
+  for (llvm::Instruction& it : llvm::make_early_inc_range(llvm::instructions(function)))
+    access_as_bits(it);
+  bool has_any = false;
+  for (llvm::Instruction& it : llvm::make_early_inc_range(llvm::instructions(function))) {
+    const bool is_odd = has_odd_elements(it.getType());
+    has_any |= is_odd;
+    if (!llvm::isa<llvm::BitCastInst>(it) ||
+        (!is_odd && !has_odd_elements(it.getOperand(0)->getType())))
+      continue;
+    llvm::IRBuilder<> builder(&it);
+    llvm::Type* whole = builder.getIntNTy(it.getType()->getPrimitiveSizeInBits());
+    it.replaceAllUsesWith(cut(builder, join(builder, it.getOperand(0), whole), it.getType()));
+    it.eraseFromParent();
+  }
+  return has_any;
+}
+
 void scalarise_odd_elements(const Unit& unit) {
   for (llvm::Function& function : unit.module) {
-    if (llvm::none_of(llvm::instructions(function),
-                      [](const llvm::Instruction& it) { return has_odd_elements(it.getType()); }))
-      continue;
+    if (!expand_odd_casts(function)) continue;
     PassPipeline passes(unit.module, unit.machine, {});
     llvm::ScalarizerPass().run(function, passes.functions);
   }

@@ -1,11 +1,56 @@
 // Where registers have halves, LLVM's pattern for a 64-bit `bswap` passes each word through a half,
 // and loses the upper one unless the copies are merged later. They are merged here.
+//
+// LLVM also copies the upper half of a scalar register, which has no such name, and then crashes.
+// The whole word goes to a vector register first. Folding would undo that, so this runs after it
+// too.
 #include "llvm_host/mends/mends.h"
+#include "llvm_host/mends/names.h"
 
 #include <llvm/CodeGen/MachineFunction.h>
+#include <llvm/CodeGen/MachineInstrBuilder.h>
 #include <llvm/CodeGen/MachineRegisterInfo.h>
+#include <llvm/CodeGen/TargetInstrInfo.h>
 
 namespace wavejit::mends {
+namespace {
+
+/// The index of the part with this size and offset, in bits.
+unsigned part_at(const llvm::TargetRegisterInfo& target, unsigned size, unsigned offset) {
+  unsigned index = 1;
+  while (target.getSubRegIdxSize(index) != size || target.getSubRegIdxOffset(index) != offset)
+    ++index;
+  return index;
+}
+
+void take_upper_halves_from_vectors(llvm::MachineInstr& copy) {
+  llvm::MachineFunction& function = *copy.getMF();
+  llvm::MachineRegisterInfo& registers = function.getRegInfo();
+  const llvm::TargetRegisterInfo& target = *registers.getTargetRegisterInfo();
+  const auto is_vector = [&](llvm::Register it) {
+    return target.isDivergentRegClass(registers.getRegClass(it));
+  };
+  const llvm::Register result = copy.getOperand(0).getReg();
+  for (llvm::MachineOperand& half : copy.explicit_uses()) {
+    if (!half.isReg() || half.getSubReg() == 0 || !half.getReg().isVirtual()) continue;
+    const unsigned offset = target.getSubRegIdxOffset(half.getSubReg());
+    if (offset % 32 != 16 || is_vector(half.getReg()) || (result.isVirtual() && !is_vector(result)))
+      continue;
+    const llvm::Register word =
+        registers.createVirtualRegister(*llvm::find_if(target.regclasses(), [&](const auto* it) {
+          return llvm::StringRef(target.getRegClassName(it)) == "VGPR_32";
+        }));
+    const llvm::TargetInstrInfo& instructions = *function.getSubtarget().getInstrInfo();
+    static const unsigned move = opcode_named(instructions, "V_MOV_B32_e32");  // no copy to forward
+    const bool is_one_word = target.getRegSizeInBits(half.getReg(), registers) == 32;
+    llvm::BuildMI(*copy.getParent(), copy, copy.getDebugLoc(), instructions.get(move), word)
+        .addReg(half.getReg(), {}, is_one_word ? 0 : part_at(target, 32, offset - 16));
+    half.setReg(word);
+    half.setSubReg(part_at(target, 16, 16));
+  }
+}
+
+}  // namespace
 
 void keep_whole_words(llvm::MachineFunction& function) {
   llvm::MachineRegisterInfo& registers = function.getRegInfo();
@@ -17,6 +62,7 @@ void keep_whole_words(llvm::MachineFunction& function) {
   };
   for (llvm::MachineBasicBlock& block : function)
     for (llvm::MachineInstr& copy : block) {
+      if (copy.isCopy() || copy.isRegSequence()) take_upper_halves_from_vectors(copy);
       if (!copy.isCopy() || !has_width(copy.getOperand(1), 16) ||
           !has_width(copy.getOperand(0), 32))
         continue;

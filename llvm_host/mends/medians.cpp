@@ -1,5 +1,6 @@
 // The median of three numbers, of which one is NaN, is the smaller of the others. In a function
 // with "amdgpu-ieee"="false", LLVM folds `fmed3(x, y, NaN)` to the larger. It is left to the GPU.
+#include "llvm_host/mends/half_waves.h"
 #include "llvm_host/mends/wrap.h"
 
 #include <llvm/IR/Constants.h>
@@ -24,7 +25,7 @@ WAVEJIT_WRAP(std::optional<llvm::Instruction*>, combine_intrinsic,
 
 std::optional<llvm::Instruction*> combine_intrinsic(const void* target, void* combiner,
                                                     llvm::IntrinsicInst& call) {
-  if (is_median_with_last_nan(call)) return std::nullopt;
+  if (is_median_with_last_nan(call) || permutes_half_waves(call)) return std::nullopt;
   return stock_combine_intrinsic(target, combiner, call);
 }
 

@@ -39,6 +39,7 @@ constexpr auto pass_mends = std::to_array<PassMend>({
     {"shifted_sums", before, "si-fix-sgpr-copies", "", nullptr, keep_shifted_sums_in_lanes},
     {"all_ones", before, "si-fold-operands", "", nullptr, fold_ors_with_ones},
     {"half_copies", after, "amdgpu-isel", "+gfx11-insts", nullptr, keep_whole_words},
+    {"half_copies", before, "detect-dead-lanes", "+gfx11-insts", nullptr, keep_whole_words},
     {"false_clamps", before, "si-fold-operands", "", nullptr, hide_false_clamps},
     {"dpp_folds", before, "gcn-dpp-combine", "", nullptr, shield_dpp_moves},
     {"short_shifts", before, "si-peephole-sdwa", "+sdwa", nullptr, hide_short_shifts},

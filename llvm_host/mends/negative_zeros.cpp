@@ -1,21 +1,27 @@
-// LLVM builds a pair of halves whose second is zero by masking the first, and takes -0.0 for such a
-// zero too. As a pair of integers it keeps its sign.
+// LLVM builds a pair of halves of which one is zero by a mask or a shift of the other, and takes
+// -0.0 for such a zero too. As a pair of integers it keeps its sign.
 #include "llvm_host/mends/mends.h"
 
 #include <llvm/CodeGen/SelectionDAG.h>
 
+#include <array>
+
 namespace wavejit::mends {
 
 void keep_negative_zero(llvm::SDNode& node, llvm::SelectionDAG& dag) {
-  if (node.getOpcode() != llvm::ISD::BUILD_VECTOR || node.getValueType(0) != llvm::MVT::v2f16 ||
-      llvm::isa<llvm::ConstantFPSDNode>(node.getOperand(0)))
+  if (node.getOpcode() != llvm::ISD::BUILD_VECTOR || node.getValueType(0) != llvm::MVT::v2f16)
     return;
+  const auto* first = llvm::dyn_cast<llvm::ConstantFPSDNode>(node.getOperand(0));
   const auto* second = llvm::dyn_cast<llvm::ConstantFPSDNode>(node.getOperand(1));
-  if (second == nullptr || !second->getValueAPF().isNegZero()) return;
+  if ((first == nullptr) == (second == nullptr) ||
+      !(first != nullptr ? first : second)->getValueAPF().isNegZero())
+    return;
   const llvm::SDLoc place(&node);
-  const llvm::SDValue pair = dag.getBuildVector(llvm::MVT::v2i16, place,
-                                                {dag.getBitcast(llvm::MVT::i16, node.getOperand(0)),
-                                                 dag.getConstant(0x8000, place, llvm::MVT::i16)});
+  std::array<llvm::SDValue, 2> words;
+  words.fill(dag.getConstant(0x8000, place, llvm::MVT::i16));
+  const unsigned other = first != nullptr ? 1 : 0;
+  words[other] = dag.getBitcast(llvm::MVT::i16, node.getOperand(other));
+  const llvm::SDValue pair = dag.getBuildVector(llvm::MVT::v2i16, place, words);
   dag.ReplaceAllUsesWith(llvm::SDValue(&node, 0), dag.getBitcast(llvm::MVT::v2f16, pair));
   dag.RemoveDeadNode(&node);
 }

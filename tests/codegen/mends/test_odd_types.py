@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from judge import assert_right, in_each_lane, integers
 
 import wavejit
 
@@ -84,3 +85,13 @@ def test_what_the_back_end_dies_on_is_named(cause, compile_ir):
       store {kind} %y, ptr addrspace(1) %out"""
     with pytest.raises(wavejit.CompileError, match=cause):
         compile_ir(through_buffers(body, "gfx1100"), "gfx1100")
+
+
+def test_bytes_are_cast_to_three_elements_of_24_bits():
+    a = integers(np.uint8, 16)
+    body = """%nine = load <9 x i8>, ptr addrspace(1) %a.at, align 16
+              %three = bitcast <9 x i8> %nine to <3 x i24>
+              %wide = zext <3 x i24> %three to <3 x i32>
+              %r = shufflevector <3 x i32> %wide, <3 x i32> poison, <2 x i32> <i32 0, i32 2>"""
+    expected = (a[:, :9].reshape(-1, 3, 3) @ [1, 1 << 8, 1 << 16])[:, ::2].astype(np.uint32)
+    assert_right(in_each_lane("<2 x i32>", body, expected, [("<16 x i8>", a)]))

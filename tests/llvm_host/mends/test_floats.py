@@ -87,6 +87,13 @@ def test_minus_zero_stays_so_in_a_pair_of_halves():
     assert_mended(in_each_lane("<2 x half>", body, expected, [("half", a)]))
 
 
+def test_minus_zero_stays_so_before_the_upper_half_of_a_pair():
+    a = floats("f2", 2)
+    body = "%r = insertelement <2 x half> %a, half -0.0, i32 0"
+    expected = np.stack([np.full_like(a[:, 0], -0.0), a[:, 1]], 1)
+    assert_mended(in_each_lane("<2 x half>", body, expected, [("<2 x half>", a)]), GPUS[::-1])
+
+
 @each_kind
 def test_nan_has_no_vote_in_a_ballot_of_ordered_inequality(kind):
     a, b = pair(kind, np.nan)

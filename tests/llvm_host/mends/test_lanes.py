@@ -112,3 +112,21 @@ def test_what_another_workgroup_published_is_not_read_through_the_scalar_cache()
       ret void
     }"""
     assert_mended(Case(ir, np.array([77], "i4"), (np.zeros(101, "i4"),), grid=2, block=1))
+
+
+def test_one_address_for_all_lanes_stays_within_each_half_of_a_wide_wave():
+    body = "%r = call i32 @llvm.amdgcn.ds.bpermute(i32 20, i32 %a)"
+    case = in_each_lane("i32", body, A[ITEM // 32 * 32 + 5], [("i32", A)])
+    case.ir = case.ir.replace(") {", ') "target-features"="+wavefrontsize64" {', 1)
+    assert_mended(case, ["gfx1100"])
+
+
+def test_the_upper_half_of_a_uniform_word_joins_the_lanes_own_bytes():
+    body = """%u = call i32 @llvm.amdgcn.wave.reduce.umin.i32(i32 %a, i32 0)
+              %s0 = ashr i32 %u, 8   %b0 = and i32 %s0, 255   %s1 = ashr i32 %u, 16
+              %b1 = and i32 %s1, 65280   %low = or i32 %b0, %b1
+              %s2 = shl i32 %a, 24   %b2 = and i32 %s2, 16711680   %most = or i32 %low, %b2
+              %s3 = ashr i32 %u, 24   %b3 = and i32 %s3, -16777216   %r = or i32 %most, %b3"""
+    least = np.repeat(A.reshape(-1, 32).min(1), 32).view(np.int32)
+    expected = least >> 8 & 255 | least >> 16 & 65280 | least >> 24 & -16777216
+    assert_mended(in_each_lane("i32", body, expected, [("i32", A)]), ["gfx1100", "gfx1201"])
