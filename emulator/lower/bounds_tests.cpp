@@ -21,6 +21,8 @@ using llvm::Value;
 
 /// A larger loop gains too little for the time that compiling its copy takes.
 constexpr std::size_t most_copied_instructions = 2000;
+/// In a larger one, masks are a small part of the time.
+constexpr std::size_t most_guarded_instructions = 100;
 
 /// A call of `wavejit.bounds`.
 struct Check {
@@ -159,12 +161,70 @@ void add_copy(Analyses& analyses, llvm::Loop& loop, Value* passes) {
   for (llvm::BasicBlock* exit : exits) {
     for (llvm::PHINode& phi : exit->phis()) {
       for (unsigned i = 0, count = phi.getNumIncomingValues(); i < count; ++i) {
+        if (!loop.contains(phi.getIncomingBlock(i))) continue;
         Value* copied = copies.lookup(phi.getIncomingValue(i));
         phi.addIncoming(copied ? copied : phi.getIncomingValue(i),
                         llvm::cast<llvm::BasicBlock>(copies[phi.getIncomingBlock(i)]));
       }
     }
   }
+  analyses.tree.recalculate(*fork->getParent());
+  analyses.evolution.forgetAllLoops();
+}
+
+/// Emits, before the loop, whether `test` gives `wanted` in every iteration. Null if unknown.
+Value* test_whole_guard(Analyses& analyses, llvm::Loop& loop, llvm::ICmpInst& test, bool wanted) {
+  llvm::ScalarEvolution& evolution = analyses.evolution;
+  if (test.isEquality() || !test.getOperand(0)->getType()->isIntegerTy()) return nullptr;
+  auto predicate = wanted ? test.getPredicate() : test.getInversePredicate();
+  const SCEV* index = evolution.getSCEV(test.getOperand(0));
+  const SCEV* bound = evolution.getSCEV(test.getOperand(1));
+  if (evolution.isLoopInvariant(index, &loop)) {
+    std::swap(index, bound);
+    predicate = llvm::CmpInst::getSwappedPredicate(predicate);
+  }
+  const auto* moving = llvm::dyn_cast<llvm::SCEVAddRecExpr>(index);
+  const SCEV* repeats = evolution.getBackedgeTakenCount(&loop);
+  llvm::Instruction* before = loop.getLoopPreheader()->getTerminator();
+  llvm::SCEVExpander expander(evolution, "");
+  const auto is_ready = [&](const SCEV* value) {
+    return !llvm::isa<llvm::SCEVCouldNotCompute>(value) &&
+           evolution.getTypeSizeInBits(value->getType()) <= 64 &&
+           evolution.isLoopInvariant(value, &loop) && expander.isSafeToExpandAt(value, before);
+  };
+  if (!moving || moving->getLoop() != &loop || !moving->getStepRecurrence(evolution)->isOne() ||
+      !is_ready(moving->getStart()) || !is_ready(bound) || !is_ready(repeats))
+    return nullptr;
+
+  llvm::IRBuilder<> builder(before);
+  const bool is_signed = llvm::CmpInst::isSigned(predicate);
+  const auto widened = [&](const SCEV* value, bool with_sign) {
+    return builder.CreateIntCast(expander.expandCodeFor(value, value->getType(), before),
+                                 builder.getInt128Ty(), with_sign);
+  };
+  const auto holds = [&](Value* wide) {
+    return builder.CreateICmp(llvm::ICmpInst::getSignedPredicate(predicate), wide,
+                              widened(bound, is_signed));
+  };
+  Value* first = widened(moving->getStart(), is_signed);
+  Value* last = builder.CreateAdd(first, widened(repeats, false));
+  Value* wrapped = builder.CreateIntCast(builder.CreateTrunc(last, index->getType()),
+                                         last->getType(), is_signed);
+  return builder.CreateFreeze(
+      builder.CreateAnd({holds(first), holds(last), builder.CreateICmpEQ(wrapped, last)}));
+}
+
+/// Most kernels begin with `if (i < n)`, which fails only in the last workgroup. The others get a
+/// loop without it, and so need no masked stores, which are slow on many hosts.
+void drop_first_guard(Analyses& analyses, llvm::Loop& loop) {
+  auto* guard = llvm::dyn_cast<llvm::BranchInst>(loop.getHeader()->getTerminator());
+  if (!guard || !guard->isConditional() || loop.isLoopExiting(loop.getHeader())) return;
+  auto* test = llvm::dyn_cast<llvm::ICmpInst>(guard->getCondition());
+  const bool enters = guard->getSuccessor(0)->getSinglePredecessor() != nullptr;
+  Value* holds = test ? test_whole_guard(analyses, loop, *test, enters) : nullptr;
+  if (!holds) return;
+  add_copy(analyses, loop, holds);
+  guard->setCondition(llvm::ConstantInt::getBool(guard->getContext(), enters));
 }
 
 /// Returns how many instructions it copied.
@@ -172,15 +232,14 @@ std::size_t hoist_from(Analyses& analyses, llvm::Loop& loop, std::size_t most) {
   std::size_t size = 0;
   for (const llvm::BasicBlock* block : loop.blocks()) size += block->size();
   const std::vector<Check> checks = checks_in(loop.blocks());
-  if (checks.empty() || size > most || !loop.isLoopSimplifyForm() ||
-      !loop.isLCSSAForm(analyses.tree))
-    return 0;
-  Value* passes = test_whole_loop(analyses, loop, checks);
-  if (!passes) return 0;
-  add_copy(analyses, loop, passes);
-  for (const Check& check : checks) check.call->eraseFromParent();
-  analyses.tree.recalculate(*loop.getHeader()->getParent());
-  analyses.evolution.forgetAllLoops();
+  if (size > most || !loop.isLoopSimplifyForm() || !loop.isLCSSAForm(analyses.tree)) return 0;
+  if (!checks.empty()) {
+    Value* passes = test_whole_loop(analyses, loop, checks);
+    if (!passes) return 0;
+    add_copy(analyses, loop, passes);
+    for (const Check& check : checks) check.call->eraseFromParent();
+  }
+  if (size <= most_guarded_instructions) drop_first_guard(analyses, loop);
   return size;
 }
 
@@ -205,7 +264,7 @@ void drop_proven_checks(llvm::Module& module) {
 
 void hoist_checks(llvm::Module& module) {
   for (llvm::Function& function : module) {
-    if (checks_of(function).empty()) continue;
+    if (function.isDeclaration()) continue;
     Analyses analyses(function);
     std::size_t budget = most_copied_instructions;
     for (llvm::Loop* loop : analyses.loops.getLoopsInPreorder())

@@ -12,7 +12,8 @@ namespace wavejit::emulator {
 void drop_proven_checks(llvm::Module& module);
 
 /// Gives an innermost loop a copy with no calls, which LLVM can vectorise. The copy runs when the
-/// first and the last iteration are both in range. Loops must be in simplified LCSSA form.
+/// first and the last iteration are both in range. A short loop also gets a copy without its
+/// opening `if`. Loops must be in simplified LCSSA form.
 void hoist_checks(llvm::Module& module);
 
 /// Makes each remaining call only if its access leaves the range.

@@ -130,6 +130,7 @@ HostObject compile(const ModulePlan& plan, llvm::StringRef entry, Effort effort)
   if (effort == Effort::checked && module.getInstructionCount() < few_instructions)
     machine->setOptLevel(llvm::CodeGenOptLevel::None);
   for (Function& function : module) function.addFnAttr("warn-stack-size", "0");
+  avoid_host_folds(module, *machine);
 
   llvm::SmallString<0> object;
   llvm::raw_svector_ostream out(object);

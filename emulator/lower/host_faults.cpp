@@ -1,5 +1,9 @@
-// LLVM 22's back end for x86 gets some intrinsics wrong, so the CPU device spells them out.
+// LLVM 22's back end for x86 gets some operations wrong, so the CPU device goes around them.
+#include "emulator/lower/host_machine.h"
 #include "emulator/lower/lowering.h"
+
+#include <llvm/CodeGen/TargetLowering.h>
+#include <llvm/CodeGen/TargetSubtargetInfo.h>
 
 namespace wavejit::emulator {
 namespace {
@@ -31,7 +35,24 @@ Value* extreme_number(Builder& builder, llvm::CallInst& call, id::ID of_numbers)
                                        builder.CreateSelect(builder.CreateFCmpUNO(b, b), a, b));
 }
 
+struct HostLowering : llvm::TargetLoweringBase {
+  static void expand(const TargetLoweringBase& lowering, unsigned operation, llvm::MVT type) {
+    void (TargetLoweringBase::*set)(unsigned, llvm::MVT, LegalizeAction) =
+        &HostLowering::setOperationAction;
+    (const_cast<TargetLoweringBase&>(lowering).*set)(operation, type, Expand);
+  }
+};
+
 }  // namespace
+
+/// Where only the sign of a float's bits is used, it takes that sign with one instruction. For a
+/// bfloat it then looks at the wrong bit.
+void avoid_host_folds(const llvm::Module& module, const llvm::TargetMachine& machine) {
+  for (const llvm::Function& function : module)
+    if (!function.isDeclaration())
+      HostLowering::expand(*machine.getSubtargetImpl(function)->getTargetLowering(),
+                           llvm::ISD::FGETSIGN, llvm::MVT::i32);
+}
 
 Value* avoid_host_faults(Builder& builder, llvm::CallInst& call) {
   switch (call.getIntrinsicID()) {

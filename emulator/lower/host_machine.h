@@ -3,6 +3,7 @@
 #include <memory>
 
 namespace llvm {
+class Module;
 class TargetMachine;
 }  // namespace llvm
 
@@ -10,5 +11,8 @@ namespace wavejit::emulator {
 
 /// For the processor that this runs on. The first call sets up LLVM's native target.
 std::unique_ptr<llvm::TargetMachine> make_host_machine();
+
+/// Turns off those of the host's folds that are wrong, for this module's functions.
+void avoid_host_folds(const llvm::Module& module, const llvm::TargetMachine& machine);
 
 }  // namespace wavejit::emulator

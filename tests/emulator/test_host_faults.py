@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from judge import bits, floats, in_each_lane, integers, run
 
+import wavejit
+
 
 def assert_right_on_the_cpu(case):
     np.testing.assert_array_equal(bits(run(case, case.ir, "cpu")), bits(case.expected))
@@ -25,6 +27,13 @@ def test_a_number_wins_against_a_nan(name, function):
     assert_right_on_the_cpu(in_each_lane("float", body, expected, [("float", a)]))
 
 
+def test_the_sign_of_a_bfloat_is_its_top_bit():
+    a = integers(np.uint16)
+    body = "%bits = bitcast bfloat %a to i16   %same = fcmp oeq bfloat %a, 2.0\n"
+    body += "%either = select i1 %same, i16 0, i16 %bits   %r = lshr i16 %either, 15"
+    assert_right_on_the_cpu(in_each_lane("i16", body, a >> 15, [("bfloat", a)]))
+
+
 def test_a_sum_of_bfloats_keeps_its_denormals():
     small = integers(np.uint16) % 64
     case = in_each_lane("bfloat", "%r = fadd bfloat %a, %a", 2 * small, [("bfloat", small)])
@@ -41,3 +50,25 @@ def test_a_bit_cast_to_odd_elements_keeps_each_in_its_place():
     either = np.where(np.arange(len(a))[:, None] % 64 < 9, (a.view("i8") >> 63).view("u8"), a)
     expected = np.pad(either.view("u1")[:, :24].reshape(-1, 4, 6), [(0, 0), (0, 0), (0, 2)])
     assert_right_on_the_cpu(in_each_lane("<4 x i64>", body, expected, [("<4 x i64>", a)]))
+
+
+@pytest.mark.parametrize("predicate", ["slt", "ult", "sge", "ugt"])
+@pytest.mark.parametrize("start", [0, 2**31 - 100, 2**32 - 100])
+def test_a_guard_is_dropped_only_where_it_holds_in_all_lanes(predicate, start):
+    ir = f"""define amdgpu_kernel void @k(ptr addrspace(1) %out, i32 %start, i32 %n) {{
+      %lane = call i32 @llvm.amdgcn.workitem.id.x()
+      %group = call i32 @llvm.amdgcn.workgroup.id.x()
+      %first = mul i32 %group, 64   %item = add i32 %first, %lane   %i = add i32 %item, %start
+      %in = icmp {predicate} i32 %i, %n   br i1 %in, label %work, label %end
+    work:
+      %at = getelementptr i32, ptr addrspace(1) %out, i32 %item
+      store i32 1, ptr addrspace(1) %at   br label %end
+    end: ret void }}"""
+    kernel = wavejit.Jit("cpu").load(ir).kernel("k")
+    kind = np.int32 if predicate[0] == "s" else np.uint32
+    compare = {"lt": np.less, "ge": np.greater_equal, "gt": np.greater}[predicate[1:]]
+    for n in [0, 63, 64, 130, 2**31 - 1, 2**31 + 5, 2**32 - 1]:
+        out = np.zeros(256, np.int32)
+        kernel.launch(out, start, n, grid=4, block=64)
+        expected = compare((np.arange(256) + start).astype(kind), np.array(n).astype(kind))
+        np.testing.assert_array_equal(out, expected)
