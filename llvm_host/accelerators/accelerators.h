@@ -1,4 +1,4 @@
-// Quicker ways to the results of LLVM's own back end, where that is superlinear. Each gives the
+// Quicker ways to the results of LLVM's own back end, where that is wasteful. Each gives the
 // same bytes. They lean on LLVM's internals, so they are built only for the version that they were
 // checked on.
 #pragma once
@@ -27,6 +27,9 @@ enum class Accelerator : std::uint8_t {
   dependence_order,
   poison_reuse,
   debug_values,
+  register_sweeps,
+  matrix_hazards,
+  lookups,
   count,
 };
 

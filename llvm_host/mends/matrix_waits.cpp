@@ -2,6 +2,7 @@
 // LLVM counts only to 19. And it lets an MFMA take over another's accumulator at once, which the
 // GPU can do only for two of a kind: a 16x16x16 that follows a 16x16x32 reads a stale sum. Such an
 // accumulator is shown to LLVM as a partial overlap, for which it knows the wait.
+#include "llvm_host/accelerators/matrix_hazards.h"
 #include "llvm_host/mends/names.h"
 #include "llvm_host/mends/wrap.h"
 
@@ -79,6 +80,7 @@ int states_since_write(void* recognizer, unsigned written, Matches matches, int 
 }
 
 int states_before_other(void* recognizer, MachineInstr* user) {
+  if (follows_no_product(recognizer, *user)) return 0;
   return counted_to_the_end(stock_states_before_other(recognizer, user), recognizer, *user);
 }
 

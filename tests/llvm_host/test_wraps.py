@@ -8,7 +8,9 @@ import pytest
 FOLDER = Path(__file__).resolve().parents[2] / "llvm_host"
 WRAPS = [name for path in sorted(FOLDER.rglob("wraps.txt")) for name in path.read_text().split()]
 # Called from their own object files. The tests of their effects show that the call is wrapped.
-CALLED_WITHIN = re.compile("tryLocalSplit|calcGapWeights|tryFindEvictionCandidate")
+CALLED_WITHIN = re.compile(
+    "tryLocalSplit|calcGapWeights|tryFindEvictionCandidate|Supported|LiveVariables"
+)
 
 
 @pytest.fixture(scope="module")
