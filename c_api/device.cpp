@@ -93,3 +93,15 @@ wavejit_error* wavejit_adopt(const wavejit_jit* jit, void* data, size_t size,
 }
 
 void* wavejit_buffer_data(const wavejit_buffer* buffer) { return buffer->buffer.data(); }
+
+wavejit_error* wavejit_take_profile(const wavejit_jit* jit, wavejit_profile** result) {
+  return create(result, [&] {
+    const wavejit::Profile profile = required(jit, "jit").jit.device().take_profile();
+    return wavejit_profile{profile.to_json(), profile.to_table(), profile.to_html()};
+  });
+}
+
+const char* wavejit_profile_json(const wavejit_profile* profile) { return profile->json.c_str(); }
+const char* wavejit_profile_table(const wavejit_profile* profile) { return profile->table.c_str(); }
+const char* wavejit_profile_html(const wavejit_profile* profile) { return profile->html.c_str(); }
+void wavejit_profile_free(wavejit_profile* profile) { delete profile; }

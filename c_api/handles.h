@@ -66,6 +66,12 @@ struct wavejit_prepared {
   wavejit::PreparedLaunch launch;
 };
 
+struct wavejit_profile {
+  std::string json;
+  std::string table;
+  std::string html;
+};
+
 namespace wavejit::c_api {
 
 /// For the exception that is being handled.

@@ -4,6 +4,7 @@
 
 #include <wavejit/code_object.h>
 #include <wavejit/error.h>
+#include <wavejit/tuning.h>
 
 #include <algorithm>
 
@@ -38,6 +39,15 @@ const KernelInfo& CodeObject::kernel(std::string_view name) const {
   for (const KernelInfo& other : kernels()) names.push_back(other.name);
   throw OptionError(formatted("there is no kernel {}; the code object has {}", in_quotes(name),
                               names.empty() ? "none" : list_in_quotes(names)));
+}
+
+CodeObject CodeObject::with_dynamic_lds(std::uint32_t bytes) const {
+  auto image = std::make_shared<detail::CodeImage>(*image_);
+  for (KernelInfo& kernel : image->kernels) {
+    kernel.dynamic_lds_bytes = bytes;
+    kernel.occupancy = explain_occupancy(arch(), kernel).waves;
+  }
+  return {std::move(image), report_};
 }
 
 void CodeObject::save(const std::filesystem::path& path) const { write_file(path, bytes()); }

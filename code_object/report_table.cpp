@@ -1,11 +1,11 @@
 #include "code_object/disassembly.h"
 #include "support/text.h"
+#include "support/text_table.h"
 
 #include <wavejit/code_object.h>
 #include <wavejit/tuning.h>
 
 #include <llvm/ADT/StringRef.h>
-#include <llvm/Support/Unicode.h>
 
 #include <algorithm>
 #include <map>
@@ -13,47 +13,11 @@
 namespace wavejit {
 namespace {
 
-enum class Tone { plain, bad, good };
-
-struct Cell {
-  std::string text;
-  Tone tone = Tone::plain;
-};
-
-using Row = std::vector<Cell>;
-
-std::size_t width_of(const std::string& text) {
-  const int width = llvm::sys::unicode::columnWidthUTF8(text);
-  return width < 0 ? text.size() : width;
-}
-
-/// `sides` has an `l` or an `r` for each column: the side that its cells keep to.
-std::string aligned(const std::vector<Row>& rows, std::string_view sides, bool colour) {
-  std::vector<std::size_t> widths(sides.size());
-  for (const Row& row : rows)
-    for (std::size_t i = 0; i < row.size(); ++i)
-      widths[i] = std::max(widths[i], width_of(row[i].text));
-
-  std::string table;
-  for (const Row& row : rows) {
-    for (std::size_t i = 0; i < row.size(); ++i) {
-      const auto& [text, tone] = row[i];
-      const std::string padding(widths[i] - width_of(text), ' ');
-      const std::string shown =
-          colour && tone != Tone::plain && !text.empty()
-              ? formatted("\033[1;3{}m{}\033[0m", tone == Tone::bad ? 1 : 2, text)
-              : text;
-      table += (sides[i] == 'l' ? shown + padding : padding + shown) + "  ";
-    }
-    table.erase(table.find_last_not_of(' ') + 1) += '\n';
-  }
-  return table;
-}
-
-Cell name_cell(std::string_view name) {
-  const std::string quoted = in_quotes(name);
-  return {quoted.substr(1, quoted.size() - 2)};
-}
+using text_table::aligned;
+using text_table::Cell;
+using text_table::name_cell;
+using text_table::Row;
+using text_table::Tone;
 
 Cell number_cell(std::uint64_t value) { return {std::to_string(value)}; }
 
@@ -80,7 +44,7 @@ Row row_for(const KernelInfo& kernel, std::string_view arch) {
           number_cell(kernel.vgpr_spills),
           number_cell(kernel.sgpr_spills),
           {scratch_of(kernel)},
-          number_cell(kernel.lds_bytes),
+          number_cell(std::uint64_t{kernel.lds_bytes} + kernel.dynamic_lds_bytes),
           number_cell(kernel.occupancy),
           {describe_limit(explain_occupancy(arch, kernel))}};
   if (!kernel.uses_stack()) return row;

@@ -7,16 +7,38 @@
 
 namespace wavejit {
 
-std::string source_position_at(const std::string& image, std::uint64_t address) {
-  const auto file =
-      llvm::expectedToOptional(llvm::object::ObjectFile::createELFObjectFile({image, ""}));
-  if (!file) return {};
+struct SourceLines::Reader {
+  using Kind = llvm::DILineInfoSpecifier::FileLineInfoKind;
+
+  std::unique_ptr<llvm::object::ObjectFile> file;
+  std::unique_ptr<llvm::DWARFContext> dwarf;
+
+  [[nodiscard]] std::optional<llvm::DILineInfo> find(std::uint64_t address, Kind kind) const {
+    const auto line = dwarf ? dwarf->getLineInfoForAddress({address}, {kind}) : std::nullopt;
+    return line && line->Line != 0 ? line : std::nullopt;
+  }
+};
+
+SourceLines::SourceLines(const std::string& image) : reader_(std::make_unique<Reader>()) {
+  auto file = llvm::expectedToOptional(llvm::object::ObjectFile::createELFObjectFile({image, ""}));
+  if (!file) return;
+  reader_->file = std::move(*file);
   const auto ignore = [](llvm::Error error) { llvm::consumeError(std::move(error)); };
-  const auto dwarf = llvm::DWARFContext::create(
-      **file, llvm::DWARFContext::ProcessDebugRelocations::Ignore, nullptr, "", ignore, ignore);
-  const auto line = dwarf->getLineInfoForAddress(
-      {address}, {llvm::DILineInfoSpecifier::FileLineInfoKind::RawValue});
-  if (!line || line->Line == 0) return {};
+  reader_->dwarf = llvm::DWARFContext::create(*reader_->file,
+                                              llvm::DWARFContext::ProcessDebugRelocations::Ignore,
+                                              nullptr, "", ignore, ignore);
+}
+
+SourceLines::~SourceLines() = default;
+
+SourceLine SourceLines::at(std::uint64_t address) const {
+  const auto line = reader_->find(address, Reader::Kind::AbsoluteFilePath);
+  return line ? SourceLine{line->FileName, line->Line} : SourceLine{};
+}
+
+std::string SourceLines::position(std::uint64_t address) const {
+  const auto line = reader_->find(address, Reader::Kind::RawValue);
+  if (!line) return {};
   return formatted("{}:{}", line->FileName, line->Line) +
          (line->Column != 0 ? formatted(":{}", line->Column) : "");
 }

@@ -190,6 +190,7 @@ std::optional<backend::BufferArgument> ArgumentPacker::memory_of(std::size_t ind
   case Argument::Kind::buffer:
     memory.data = argument.buffer_.data();
     memory.size = argument.buffer_.size();
+    if (const auto& state = Access::state(argument.buffer_)) memory.layout = state->layout.get();
     break;
   case Argument::Kind::const_host: memory.writable = false; [[fallthrough]];
   case Argument::Kind::host: memory.size = argument.extent_; break;

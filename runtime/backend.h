@@ -8,6 +8,7 @@
 
 #include <wavejit/device.h>
 #include <wavejit/kernel_info.h>
+#include <wavejit/profile.h>
 
 #include <array>
 #include <chrono>
@@ -16,6 +17,10 @@
 #include <memory>
 #include <optional>
 #include <span>
+
+namespace wavejit {
+class StridedLayout;
+}  // namespace wavejit
 
 namespace wavejit::backend {
 
@@ -55,8 +60,9 @@ public:
 struct BufferArgument {
   std::uint32_t index = 0;  ///< Among the kernel's arguments.
   void* data = nullptr;
-  std::optional<std::size_t> size;  ///< Unset for a raw pointer; 0 for null.
-  bool writable = true;             ///< False for const host memory.
+  std::optional<std::size_t> size;        ///< Unset for a raw pointer; 0 for null.
+  bool writable = true;                   ///< False for const host memory.
+  const StridedLayout* layout = nullptr;  ///< Null unless it has gaps.
 };
 
 /// One checked launch. Its spans are valid only during `Kernel::launch`.
@@ -138,6 +144,8 @@ public:
   /// The code fits this device. If it `needs_ir`, the program has it.
   virtual std::unique_ptr<Module> load(const Program& program) = 0;
   virtual void synchronize() = 0;
+  /// Nothing if it does not profile.
+  virtual std::optional<Profile> take_profile() { return std::nullopt; }
 };
 
 /// These two are defined in `emulator/`.

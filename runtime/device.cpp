@@ -1,6 +1,7 @@
 // The handles for memory, streams and events.
 
 #include "runtime/state.h"
+#include "runtime/strided_layout.h"
 #include "support/text.h"
 
 #include <wavejit/error.h>
@@ -75,10 +76,20 @@ Buffer Buffer::slice(std::size_t offset, std::size_t size) const {
   if (offset > size_ || size > size_ - offset)
     throw OptionError(
         formatted("{} bytes at offset {} do not lie within a buffer of {}", size, offset, size_));
-  Buffer part = *this;
+  Buffer part = state_ && state_->layout ? strided({}, 0) : *this;
   part.data_ = static_cast<std::byte*>(data_) + offset;
   part.size_ = size;
   return part;
+}
+
+Buffer Buffer::strided(std::span<const Dimension> dimensions, std::size_t element_bytes) const {
+  if (!state_) return *this;
+  detail::BufferState state{state_->device, state_->owner};
+  if (auto layout = StridedLayout::of(dimensions, element_bytes))
+    state.layout = std::make_shared<const StridedLayout>(std::move(*layout));
+  Buffer array = *this;
+  array.state_ = std::make_shared<const detail::BufferState>(std::move(state));
+  return array;
 }
 
 void Buffer::write(const void* source, std::size_t size) const {
@@ -200,5 +211,10 @@ Stream Device::adopt_stream(void* native_handle) const {
 }
 
 void Device::synchronize() const { state_->backend->synchronize(); }
+
+Profile Device::take_profile() const {
+  if (std::optional<Profile> profile = state_->backend->take_profile()) return std::move(*profile);
+  throw OptionError("there is no profile, since the device was opened without the option profile");
+}
 
 }  // namespace wavejit

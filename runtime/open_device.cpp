@@ -34,6 +34,7 @@ std::optional<DeviceKind> required_kind(const DeviceOptions& options) {
                                 options.races ? "races" : "verify"));
   imply(options.verify, "verify", DeviceKind::gcn);
   imply(options.rough, "rough", DeviceKind::gcn);
+  imply(options.profile, "profile", DeviceKind::gcn);
   imply(options.run_optimized && !options.verify, "running optimised IR", DeviceKind::cpu);
   imply((options.check == true || options.races) && !is_emulated(kind), "the checking mode",
         DeviceKind::cpu);

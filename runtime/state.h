@@ -27,6 +27,7 @@ struct DeviceState {
 struct BufferState {
   std::shared_ptr<const DeviceState> device;
   std::shared_ptr<const void> owner;
+  std::shared_ptr<const StridedLayout> layout{};
 };
 
 struct StreamState {

@@ -9,4 +9,5 @@ target_include_directories(wavejit_support SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS}
 target_link_libraries(wavejit_internal PUBLIC wavejit_support)
 
 target_sources(wavejit_internal PRIVATE
-  build_id.cpp cores.cpp environment.cpp fork_gate.cpp hash.cpp log.cpp stop.cpp thread_pool.cpp)
+  build_id.cpp cores.cpp environment.cpp fork_gate.cpp hash.cpp log.cpp stop.cpp text_table.cpp
+  thread_pool.cpp)

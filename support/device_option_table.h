@@ -26,6 +26,8 @@ inline constexpr auto option_table<DeviceOptions> = std::tuple{
            .help = "Run both the IR and the machine code, and compare their results"}},
     Option{&DeviceOptions::rough, {.name = "rough",
            .help = "Make approximate instructions err as far as they may, on the gcn device"}},
+    Option{&DeviceOptions::profile, {.name = "profile",
+           .help = "Count what each source line executes, on the gcn device", .flag = no_flag}},
     Option{&DeviceOptions::hip_library, {.name = "hip_library", .help = "HIP's shared library",
            .variable = "WAVEJIT_HIP_LIBRARY", .flag = no_flag}},
     Option{&DeviceOptions::hsa_library, {.name = "hsa_library", .help = "ROCr's shared library",

@@ -52,6 +52,7 @@ inline constexpr std::tuple kernel_fields{
     kernel_field(WAVEJIT_MEMBER(min_block_size), nullptr, unreported),
     kernel_field(WAVEJIT_MEMBER(reserved_vgprs), nullptr, unreported),
     kernel_field(WAVEJIT_MEMBER(cu_mode), nullptr, unreported),
+    kernel_field(WAVEJIT_MEMBER(dynamic_lds_bytes), nullptr, unreported),
 };
 
 #undef WAVEJIT_MEMBER

@@ -139,7 +139,9 @@ Occupancy explain_occupancy(std::string_view arch, const KernelInfo& kernel,
   const auto unit = compute_unit(arch, wave_size, kernel.cu_mode);
   if (!unit) return {};
   const BlockWaves block = block_waves(kernel, wave_size);
-  const std::uint64_t lds_bytes = std::uint64_t{kernel.lds_bytes} + dynamic_lds_bytes;
+  const std::uint64_t lds_bytes =
+      std::uint64_t{kernel.lds_bytes} +
+      (dynamic_lds_bytes != 0 ? dynamic_lds_bytes : kernel.dynamic_lds_bytes);
 
   const unsigned by_vgprs = waves_by_vgprs(*unit, kernel.vgprs);
   const unsigned by_sgprs = waves_by_sgprs(*unit, kernel.sgprs);

@@ -221,6 +221,8 @@ RunCommand parse_run(Words words) {
   parser.text("--arch", "TARGET_ID", command.flags.options.arch,
               "Default: the GPU's own; on an emulated device, the one that the input names");
   parser.text("--out", "DIR", command.out, "Save the buffer at position K as DIR/K.npy");
+  parser.text("--profile", "FILE", command.profile,
+              "Save the gcn device's counts for each source line: .html, .txt or -, else JSON");
   parser.text("-o,--output", "OUT", command.flags.output, "Save the code object too");
   add_compile_flags(parser, command.flags);
   const Words operands = parser.parse(std::move(words), "INPUT [--] ARG...",

@@ -46,6 +46,7 @@ struct RunCommand {
   LaunchConfig launch;
   DeviceOptions device;
   std::string out;
+  std::string profile;
   std::vector<std::string> arguments;
   CompileFlags flags;
 };

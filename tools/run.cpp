@@ -112,6 +112,7 @@ DeviceOptions device_options(const RunCommand& command) {
   if (on_gpu && (options.check == true || options.races || options.run_optimized))
     throw UsageError("--check, --races and --run-optimized need an emulated device");
   options.arch = command.flags.options.arch;
+  options.profile = !command.profile.empty();
   options.log = console_log();
   return options;
 }
@@ -126,6 +127,7 @@ int execute(const RunCommand& command) {
   CompileOptions options = compile_options(flags);
   if (!command.out.empty()) arguments.refuse_to_overwrite_inputs(command.out);
   refuse_to_overwrite_input(flags.output);
+  refuse_to_overwrite_input(command.profile);
   options.name = input_name(command.input);
 
   const Jit jit(Device(wanted_device), make_compiler(flags));
@@ -143,6 +145,8 @@ int execute(const RunCommand& command) {
   Outputs outputs;
   if (!command.out.empty()) arguments.save(command.out, outputs);
   if (!flags.output.empty()) outputs.add(flags.output, emitted(module.code()));
+  if (!command.profile.empty())
+    outputs.add(command.profile, jit.device().take_profile().for_file(command.profile));
   if (wants_all_code) print(describe(module.code(), flags, command.input, flags.output));
   outputs.commit();
   return 0;

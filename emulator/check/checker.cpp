@@ -1,6 +1,9 @@
 #include "emulator/check/checker.h"
 
+#include "emulator/check/gaps.h"
 #include "support/text.h"
+
+#include <algorithm>
 
 namespace wavejit::emulator {
 namespace {
@@ -11,12 +14,14 @@ Finding finding(FindingKind kind, const CheckedAccess& access, std::string text)
 
 }  // namespace
 
-Checker::Checker(CheckedMemory memory, unsigned wave_size, const Places& places,
+Checker::Checker(const CheckedMemory& memory, unsigned wave_size, const Places& places,
                  GlobalShadow* races)
     : places_(places), races_(races), wave_size_(wave_size),
       lds_start_(reinterpret_cast<std::uintptr_t>(memory.lds.data())),
-      shadow_(memory.lds.data(), memory.lds.size(), wave_size, races != nullptr),
-      bounds_(std::move(memory)) {}
+      shadow_(memory.lds.data(), memory.lds.size(), wave_size, races != nullptr), bounds_(memory) {
+  if (std::ranges::any_of(memory.buffers, [](const auto& it) { return it.layout != nullptr; }))
+    strided_ = memory.buffers;
+}
 
 void Checker::start_workgroup(const std::array<std::uint32_t, 3>& id) {
   shadow_.reset();
@@ -36,6 +41,7 @@ void Checker::note_atomic(const CheckedAccess& access) {
 
 std::optional<Finding> Checker::check_global(const CheckedAccess& access) {
   std::optional<Finding> found = bounds_.check_global(access);
+  if (!found) found = check_gaps(strided_, access);
   if (!found && races_) found = check_race(access);
   note_atomic(access);
   return found;

@@ -13,7 +13,8 @@ namespace wavejit::emulator {
 class Checker {
 public:
   /// `races` is null unless races on global memory are looked for.
-  Checker(CheckedMemory memory, unsigned wave_size, const Places& places, GlobalShadow* races);
+  Checker(const CheckedMemory& memory, unsigned wave_size, const Places& places,
+          GlobalShadow* races);
 
   /// Each returns what is wrong with the access, if anything is.
   std::optional<Finding> check_lds(const CheckedAccess& access);
@@ -22,6 +23,8 @@ public:
 
   void start_workgroup(const std::array<std::uint32_t, 3>& id);
   LdsShadow& shadow() { return shadow_; }
+  /// Whether it must see every access to global memory, and not only those that leave a buffer.
+  [[nodiscard]] bool watches_all() const { return races_ != nullptr || !strided_.empty(); }
   void forget_allocations() { bounds_.forget_allocations(); }
 
 private:
@@ -34,6 +37,7 @@ private:
   GlobalShadow* races_;
   unsigned wave_size_;
   std::uintptr_t lds_start_;
+  std::span<const backend::BufferArgument> strided_;  // all the arguments, if any has gaps
   LdsShadow shadow_;
   Bounds bounds_;
   std::array<std::uint32_t, 3> id_{};

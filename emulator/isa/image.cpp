@@ -111,7 +111,7 @@ std::span<const std::byte> Image::code_around(u64 offset) const {
 }
 
 std::string Image::source_position(u64 offset) const {
-  return offset != 0 ? source_position_at(bytes_, offset) : std::string();
+  return offset != 0 ? SourceLines(bytes_).position(offset) : std::string();
 }
 
 }  // namespace wavejit::emulator::isa

@@ -20,6 +20,7 @@ public:
   /// Throws `ParseError` or `DeviceError`.
   explicit Image(const CodeObject& code);
 
+  [[nodiscard]] const std::string& bytes() const { return bytes_; }
   [[nodiscard]] std::byte* base() const { return base_; }
   [[nodiscard]] const std::vector<Region>& regions() const { return regions_; }
   [[nodiscard]] const std::vector<std::string>& printf_formats() const { return printf_formats_; }

@@ -29,14 +29,18 @@ void raise(std::optional<Finding> finding) {
 }  // namespace
 
 Memory::Memory(std::span<std::byte> lds, const Checks& checks)
-    : lds_(lds), checks_(checks), watches_lds_(checks.checker != nullptr) {
+    : lds_(lds), checks_(checks),
+      watches_lds_(checks.checker != nullptr || checks.observed != nullptr) {
   if (checks.bounds == nullptr) windows_.fill({0, ~u64{0}});
   if (checks.checker != nullptr) slow_kinds_ |= access::atomic;
   if (checks.written != nullptr) slow_kinds_ |= access::write;
-  if (checks.races) slow_kinds_ |= access::read | access::write;
+  if (checks.observed != nullptr || (checks.checker != nullptr && checks.checker->watches_all()))
+    slow_kinds_ |= access::read | access::write;
 }
 
 Reach Memory::check_global(const Wave& wave, Access access) {
+  if (checks_.observed != nullptr) checks_.observed->global.push_back(access);
+  if (checks_.bounds == nullptr) return {pointer_to(access.address), access.size};
   if (const Region* region = checks_.bounds->find(access.address, 1)) {
     if (const u64 left = region->start + region->size - access.address;
         may_be_widened(access, left))
@@ -82,6 +86,7 @@ Reach Memory::constant(const Wave& wave, u64 address, unsigned size) {
 }
 
 Reach Memory::check_lds(const Wave& wave, Access access) {
+  if (checks_.observed != nullptr) checks_.observed->lds.push_back(access);
   const u64 left = lds_.size() - std::min<u64>(access.address, lds_.size());
   if (may_be_widened(access, left)) access.size = left;
   if (checks_.bounds == nullptr && access.size > left) return {};  // as on a GPU
@@ -112,6 +117,7 @@ void Memory::expect_in_lds(const Wave& wave, u64 address, unsigned size, u64 num
 }
 
 Reach Memory::scratch(const Wave& wave, const Access& access) const {
+  if (checks_.observed != nullptr) checks_.observed->scratch = true;
   if (access.address + access.size <= wave.scratch_bytes)
     return {wave.scratch + u64{access.lane} * wave.scratch_bytes + access.address, access.size};
   if (checks_.bounds == nullptr) return {};

@@ -24,14 +24,21 @@ struct Reach {
   unsigned size = 0;
 };
 
+/// What one instruction has accessed, for a profile.
+struct Observed {
+  std::vector<Access> global;
+  std::vector<Access> lds;
+  bool scratch = false;
+};
+
 /// Each function that takes an access throws a `Finding` for one that the checks refuse.
 class Memory {
 public:
   struct Checks {
     Bounds* bounds = nullptr;
     Checker* checker = nullptr;  ///< It implies `bounds`.
-    bool races = false;
     WrittenWords* written = nullptr;
+    Observed* observed = nullptr;
   };
 
   Memory(std::span<std::byte> lds, const Checks& checks);

@@ -1,11 +1,13 @@
 #include "emulator/isa/module.h"
 
+#include "code_object/source_lines.h"
 #include "emulator/isa/workgroup.h"
 #include "support/text.h"
 
 #include <wavejit/error.h>
 
 #include <cstring>
+#include <list>
 
 namespace wavejit::emulator::isa {
 namespace {
@@ -30,10 +32,17 @@ public:
   void launch(const backend::Dispatch& dispatch, backend::Stream& /*stream*/) override {
     Launch launch(host_, executable_, dispatch);
     WrittenWords written;
+    std::mutex mutex;
+    std::list<Profiler> profilers;
     launch.run([&] {
+      std::unique_lock lock(mutex);
+      Profiler* profiler =
+          host_.profile ? &profilers.emplace_back(executable_.code.gpu()) : nullptr;
+      lock.unlock();
       return std::make_unique<Workgroup>(launch, executable_,
-                                         host_.check && acquires_ ? &written : nullptr);
+                                         host_.check && acquires_ ? &written : nullptr, profiler);
     });
+    if (host_.profile) record(profilers);
   }
   [[nodiscard]] u32 dynamic_lds_start() const override { return executable_.static_lds_bytes; }
   [[nodiscard]] u64 resident_workgroups(u32 /*block_size*/, u32 /*shared_bytes*/) const override {
@@ -41,6 +50,16 @@ public:
   }
 
 private:
+  void record(const std::list<Profiler>& profilers) const {
+    PlaceCounts sums;
+    for (const Profiler& profiler : profilers) profiler.add_to(sums);
+    const SourceLines source(executable_.image.bytes());
+    for (const auto& [place, counts] : sums) {
+      SourceLine where = source.at(place);
+      host_.profile->add({executable_.info.name, std::move(where.path), where.line, counts});
+    }
+  }
+
   Host& host_;
   Executable executable_;
   bool acquires_;

@@ -42,6 +42,7 @@ public:
   /// Until at most `left` operations are on their way.
   void wait(Counter counter, u64 left);
 
+  [[nodiscard]] u64 last_issued(Counter counter) const { return issued_[index(counter)]; }
   [[nodiscard]] bool is_done(Counter counter, u64 number) const {
     return number <= done_[index(counter)];
   }

@@ -74,7 +74,8 @@ std::string name_of(const Span& span) {
 
 }  // namespace
 
-Workgroup::Workgroup(Launch& launch, const Executable& kernel, WrittenWords* written)
+Workgroup::Workgroup(Launch& launch, const Executable& kernel, WrittenWords* written,
+                     Profiler* profiler)
     : launch_(launch), kernel_(kernel),
       waves_(llvm::divideCeil(launch.dispatch.block[0] * launch.dispatch.block[1] *
                                   launch.dispatch.block[2],
@@ -95,7 +96,8 @@ Workgroup::Workgroup(Launch& launch, const Executable& kernel, WrittenWords* wri
                    ? std::make_unique<Checker>(checked_memory(), kernel.code.gpu().wave_size,
                                                kernel.places, launch.shadow.get())
                    : nullptr),
-      memory_(lds_, {bounds_.get(), checker_.get(), launch.host.races, written}) {
+      profiler_(profiler), memory_(lds_, {bounds_.get(), checker_.get(), written,
+                                          profiler != nullptr ? &profiler->observed() : nullptr}) {
   std::ranges::fill(lds_, std::byte{0xcd});
   std::byte* next = inputs_.data() + inputs_.size();
   for (unsigned index = 0; Wave& wave : waves_) {
@@ -179,6 +181,7 @@ void Workgroup::take_turn(Wave& wave, Progress& progress) {
     wave.place = at.place;
     check_registers(wave, at);
     at.run(wave);
+    if (profiler_ != nullptr) profiler_->count(wave, at);
     ++progress.next;
     if (wave.request != Request::none && !serve(wave, progress, at)) return;
   }

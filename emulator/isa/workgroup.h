@@ -2,6 +2,7 @@
 
 #include "emulator/isa/code.h"
 #include "emulator/isa/memory.h"
+#include "emulator/isa/profiler.h"
 #include "emulator/isa/start.h"
 #include "emulator/run/barriers.h"
 #include "emulator/run/launch.h"
@@ -21,8 +22,8 @@ struct Executable : KernelFacts {
 /// for memory to change, or has had a long turn.
 class Workgroup final : public WorkgroupRunner {
 public:
-  /// `written` is null unless stale scalar loads are looked for.
-  Workgroup(Launch& launch, const Executable& kernel, WrittenWords* written);
+  /// `written` is null unless stale scalar loads are looked for, and `profiler` unless one counts.
+  Workgroup(Launch& launch, const Executable& kernel, WrittenWords* written, Profiler* profiler);
 
   void run(u64 first, u64 end) override;
 
@@ -55,6 +56,7 @@ private:
   WaveStart start_;
   std::unique_ptr<Bounds> bounds_;
   std::unique_ptr<Checker> checker_;
+  Profiler* profiler_;
   Memory memory_;
   Barriers barriers_;
   u64 index_ = 0;

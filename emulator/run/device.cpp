@@ -57,7 +57,8 @@ Device::Device(DeviceKind kind, std::string name, const DeviceOptions& options)
             .races = options.races,
             .rough = options.rough,
             .threads = usable_cores(),
-            .print = options.print},
+            .print = options.print,
+            .profile = options.profile ? std::make_unique<ProfileSink>() : nullptr},
       info_{.kind = kind,
             .name = std::move(name),
             .arch = options.arch,
@@ -69,6 +70,10 @@ void* Device::allocate(std::size_t size) { return allocate_on(host_, size); }
 
 std::shared_ptr<void> Device::adopt(void* data, std::size_t size) {
   return host_.allocations.adopt(data, size);
+}
+
+std::optional<Profile> Device::take_profile() {
+  return host_.profile ? std::optional(host_.profile->take()) : std::nullopt;
 }
 
 std::unique_ptr<backend::Stream> Device::create_stream() { return std::make_unique<Stream>(host_); }

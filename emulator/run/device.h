@@ -21,6 +21,7 @@ public:
   backend::Stream& default_stream() override { return *stream_; }
   std::unique_ptr<backend::Stream> create_stream() override;
   void synchronize() override {}
+  std::optional<Profile> take_profile() override;
 
 protected:
   Host& host() { return host_; }

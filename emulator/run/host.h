@@ -1,6 +1,7 @@
 #pragma once
 
 #include "emulator/check/allocations.h"
+#include "emulator/run/profile_sink.h"
 
 #include <atomic>
 #include <functional>
@@ -22,6 +23,7 @@ struct Host {
   std::atomic<std::uint64_t> launches{0};
   std::function<void(std::string_view)> print{};
   std::mutex printing{};
+  std::unique_ptr<ProfileSink> profile{};  ///< Null unless one was asked for.
 };
 
 }  // namespace wavejit::emulator

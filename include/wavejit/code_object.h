@@ -70,6 +70,8 @@ public:
   /// Throws an `OptionError` that lists the kernels if none has this name.
   [[nodiscard]] const KernelInfo& kernel(std::string_view name) const;
   [[nodiscard]] const std::vector<GlobalInfo>& globals() const;
+  /// The same code, whose occupancy counts the dynamic LDS that its launches will ask for.
+  [[nodiscard]] CodeObject with_dynamic_lds(std::uint32_t bytes) const;
   /// Null for an object that was read and not compiled.
   [[nodiscard]] const CompileReport* report() const { return report_.get(); }
 

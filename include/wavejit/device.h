@@ -22,6 +22,7 @@ namespace wavejit {
 class Bundle;
 class CodeObject;
 class Module;
+struct Profile;
 
 namespace detail {
 struct Access;
@@ -74,6 +75,8 @@ struct DeviceOptions {
   bool verify = false;
   /// Approximate instructions err as far as AMD's manuals allow. It implies the gcn device.
   bool rough = false;
+  /// Counts what each source line executes, for `Device::take_profile`. It implies the gcn device.
+  bool profile = false;
 };
 
 struct DeviceInfo {
@@ -97,6 +100,12 @@ template <class T>
 concept HostRange = std::ranges::contiguous_range<T> && std::ranges::sized_range<T> &&
                     std::is_trivially_copyable_v<std::ranges::range_value_t<T>>;
 
+/// One dimension of an array.
+struct Dimension {
+  std::size_t size = 0;
+  std::size_t stride = 0;  ///< In bytes.
+};
+
 /// Device memory. Copies refer to the same memory, which is freed when the last copy has gone and
 /// the device's work has finished. Sizes and offsets are in bytes.
 ///
@@ -112,6 +121,10 @@ public:
   [[nodiscard]] std::size_t size() const { return size_; }
   /// A part of this buffer, which keeps the whole alive.
   [[nodiscard]] Buffer slice(std::size_t offset, std::size_t size) const;
+  /// The same memory, as an array of this shape. With `check`, an emulated device then reports an
+  /// access between its elements.
+  [[nodiscard]] Buffer strided(std::span<const Dimension> dimensions,
+                               std::size_t element_bytes) const;
 
   void write(const void* source, std::size_t size) const;
   void read(void* destination, std::size_t size) const;
@@ -228,6 +241,9 @@ public:
 
   /// Waits for the work of every stream.
   void synchronize() const;
+
+  /// The counts of the launches since the last call. Throws `OptionError` without `profile`.
+  [[nodiscard]] Profile take_profile() const;
 
 private:
   friend struct detail::Access;

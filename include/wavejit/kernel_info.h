@@ -50,9 +50,10 @@ struct KernelInfo {
   std::vector<ArgumentInfo> hidden_arguments;  ///< What the runtime fills in.
 
   /// What else decides the occupancy; see `explain_occupancy`.
-  std::uint32_t min_block_size = 1;  ///< Always 1 in code objects that wavejit did not make.
-  std::uint32_t reserved_vgprs = 0;  ///< What the descriptor asks for: `vgprs` or more.
-  bool cu_mode = false;              ///< A block stays on one half of a workgroup processor.
+  std::uint32_t min_block_size = 1;     ///< Always 1 in code objects that wavejit did not make.
+  std::uint32_t reserved_vgprs = 0;     ///< What the descriptor asks for: `vgprs` or more.
+  bool cu_mode = false;                 ///< A block stays on one half of a workgroup processor.
+  std::uint32_t dynamic_lds_bytes = 0;  ///< Only from `CodeObject::with_dynamic_lds`.
 
   /// What the spill policy judges. SGPRs spilled into VGPR lanes cost no memory and do not count.
   [[nodiscard]] bool uses_stack() const { return scratch_bytes != 0 || dynamic_stack; }

@@ -12,4 +12,5 @@
 #include <wavejit/log.h>
 #include <wavejit/module.h>
 #include <wavejit/options.h>
+#include <wavejit/profile.h>
 #include <wavejit/tuning.h>

@@ -29,6 +29,7 @@ typedef struct wavejit_bundle wavejit_bundle;
 typedef struct wavejit_stream wavejit_stream;
 typedef struct wavejit_event wavejit_event;
 typedef struct wavejit_prepared wavejit_prepared;
+typedef struct wavejit_profile wavejit_profile;
 
 const char* wavejit_version(void);
 
@@ -231,6 +232,15 @@ wavejit_error* wavejit_prepared_launch(const wavejit_prepared* prepared,
 wavejit_error* wavejit_prepared_set_argument(wavejit_prepared* prepared, size_t position,
                                              const wavejit_argument* argument);
 void wavejit_prepared_free(wavejit_prepared* prepared);
+
+/* Profiles, from a Jit with "profile=true". Their texts live as long as they do. */
+
+/* The counts of the launches since the last call. */
+wavejit_error* wavejit_take_profile(const wavejit_jit* jit, wavejit_profile** result);
+const char* wavejit_profile_json(const wavejit_profile* profile);
+const char* wavejit_profile_table(const wavejit_profile* profile);
+const char* wavejit_profile_html(const wavejit_profile* profile);
+void wavejit_profile_free(wavejit_profile* profile);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

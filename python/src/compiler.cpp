@@ -100,6 +100,10 @@ void bind_code(py::module_& module) {
                sizes[to_python(global.name)] = global.size;
              return sizes;
            })
+      .def("with_dynamic_lds",
+           [](const CodeObject& code, py::handle bytes) {
+             return code.with_dynamic_lds(as<unsigned>(bytes, "shared"));
+           })
       .def("report", describe_report)
       .def("occupancy", describe_occupancy)
       .def("apply_spill_policy",

@@ -83,6 +83,14 @@ void bind_memory(py::module_& module) {
              return buffer.slice(as<std::uint64_t>(offset, "offset"),
                                  as<std::uint64_t>(size, "size"));
            })
+      .def("strided",
+           [](const Buffer& buffer, const py::list& pairs, py::handle element_bytes) {
+             std::vector<Dimension> dimensions;
+             for (const py::handle pair : pairs)
+               dimensions.push_back({as<std::uint64_t>(pair[py::int_(0)], "a size"),
+                                     as<std::uint64_t>(pair[py::int_(1)], "a stride")});
+             return buffer.strided(dimensions, as<std::uint64_t>(element_bytes, "element_bytes"));
+           })
       .def("write",
            [](const Buffer& buffer, py::handle source) {
              const Array array = host_array(source, false);
@@ -231,6 +239,14 @@ void bind_device(py::module_& module) {
   bind_memory(module);
   bind_streams(module);
 
+  py::class_<Profile>(module, "Profile")
+      .def("to_json", &Profile::to_json)
+      .def("to_html", &Profile::to_html)
+      .def("to_table", [](const Profile& profile) { return to_python(profile.to_table()); })
+      .def("for_file", [](const Profile& profile, const std::string& name) {
+        return to_python(profile.for_file(name));
+      });
+
   py::class_<Device>(module, "Device")
       .def(py::init([](const py::dict& given, const py::object& log_level) {
         return without_gil(
@@ -279,6 +295,7 @@ void bind_device(py::module_& module) {
            [](const Device& device, py::handle address, py::handle size) {
              return device.adopt(to_address(address, "address"), as<std::uint64_t>(size, "size"));
            })
+      .def("take_profile", &Device::take_profile)
       .def("default_stream", &Device::default_stream)
       .def("create_stream", &Device::create_stream)
       .def("adopt_stream",

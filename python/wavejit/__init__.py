@@ -32,6 +32,7 @@ from ._errors import (
 from ._futures import CompileFuture
 from ._jit import Jit, Kernel, LaunchOptions, Module, PreparedLaunch
 from ._options import CompileOptions, CompilerOptions
+from ._profile import Profile
 from ._reports import ArgumentInfo, CompileReport, KernelInfo, Occupancy, RepairAttempt
 
 __version__: str = _core.version
@@ -70,6 +71,7 @@ __all__ = [
     "ParseError",
     "PinnedBuffer",
     "PreparedLaunch",
+    "Profile",
     "RepairAttempt",
     "SpillError",
     "Stream",

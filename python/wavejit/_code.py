@@ -43,6 +43,7 @@ class CodeObject:
     def __init__(self, native: _core.CodeObject) -> None:
         """For wavejit's own use: see `from_bytes`."""
         self._native = native
+        self._shared = 0
 
     @staticmethod
     def from_bytes(data: bytes | bytearray | memoryview) -> CodeObject:
@@ -85,6 +86,12 @@ class CodeObject:
         """The GCN or optimised IR that `emit="gcn"` or `emit="opt"` asked for; else empty."""
         return self.report.listing if self.report else ""
 
+    def with_dynamic_lds(self, shared: int) -> CodeObject:
+        """The same code, whose occupancy counts the dynamic LDS that its launches will ask for."""
+        code = CodeObject(self._native.with_dynamic_lds(shared))
+        code._shared = shared
+        return code
+
     def occupancy(self, kernel: str, shared: int = 0) -> Occupancy:
         """Explains a kernel's occupancy, for a launch with `shared` bytes of dynamic LDS."""
         return Occupancy(**self._native.occupancy(kernel, shared))
@@ -124,7 +131,7 @@ class CodeObject:
         return hash(bytes(self))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return CodeObject.from_bytes, (bytes(self),), {"report": self.report, "_json": self._json}
+        return _unpickle, (bytes(self), self._shared), {"report": self.report, "_json": self._json}
 
     def __str__(self) -> str:
         return self.to_table().rstrip("\n")
@@ -143,6 +150,10 @@ class CodeObject:
             )
             rows.append(f"<tr{style}>{''.join(cells)}</tr>")
         return f"<table><caption>{escape(self.arch)}</caption>{''.join(rows)}</table>"
+
+
+def _unpickle(data: bytes, shared: int) -> CodeObject:
+    return CodeObject.from_bytes(data).with_dynamic_lds(shared)
 
 
 class Bundle:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import ctypes
+from collections.abc import Sequence
 from typing import TypeVar
 
 from . import _core, _log
 from ._errors import expect
 from ._options import DeviceKind, PathLike
+from ._profile import Profile
 
 T = TypeVar("T")
 
@@ -37,6 +39,11 @@ class Buffer:
     def slice(self, offset: int, size: int) -> Buffer:
         """A part of this buffer, which keeps the whole alive."""
         return Buffer(self._wavejit_buffer.slice(offset, size), self._owner)
+
+    def strided(self, shape: Sequence[int], strides: Sequence[int], element_bytes: int) -> Buffer:
+        """The same memory as an array, so that `check` finds an access between its elements."""
+        dimensions = list(zip(shape, strides, strict=True))
+        return Buffer(self._wavejit_buffer.strided(dimensions, element_bytes), self._owner)
 
     def write(self, source: object) -> None:
         """Copies a host array to the start of the buffer."""
@@ -184,6 +191,7 @@ class Device:
         run_optimized: bool = False,
         verify: bool = False,
         rough: bool = False,
+        profile: bool = False,
         hip_library: PathLike | None = None,
         hsa_library: PathLike | None = None,
     ) -> None:
@@ -193,7 +201,8 @@ class Device:
         `check=True` adds the slower checks, `races` also looks for races on global memory, and
         `check=False` turns all checks off. `run_optimized` makes the CPU device run the IR from
         after the optimiser. `verify` compares the machine code's results with the IR's, and `rough`
-        makes approximate instructions err as far as they may. Those two imply the gcn device.
+        makes approximate instructions err as far as they may. `profile` counts for `take_profile`.
+        Those three imply the gcn device.
         """
         options = {
             "device": kind,
@@ -204,6 +213,7 @@ class Device:
             "run_optimized": run_optimized,
             "verify": verify,
             "rough": rough,
+            "profile": profile,
             "hip_library": hip_library,
             "hsa_library": hsa_library,
         }
@@ -254,6 +264,10 @@ class Device:
         """Waits for the work of every stream."""
         self._native.synchronize()
         _release_finished_copies()
+
+    def take_profile(self) -> Profile:
+        """The counts of the launches since the last call, on a device with `profile=True`."""
+        return Profile(self._native.take_profile())
 
     def __repr__(self) -> str:
         return f"<wavejit.Device {self.kind}:{self.ordinal} {self.name}>"

@@ -186,10 +186,37 @@ static void uses_streams_and_prepared_launches(void) {
   for (int i = 0; i < 3; ++i) wavejit_buffer_free(buffers[i]);
 }
 
+static void profiles(void) {
+  const char* options[] = {"profile=true", "cache=false", NULL};
+  wavejit_jit* jit;
+  wavejit_module* module;
+  wavejit_kernel* kernel;
+  wavejit_profile* profile;
+  int32_t values[64];
+  const int32_t first = 1;
+  SUCCEEDS(wavejit_jit_create(options, &jit));
+  SUCCEEDS(wavejit_load(jit, ir, strlen(ir), NULL, &module));
+  SUCCEEDS(wavejit_module_kernel(module, "count", &kernel));
+  const wavejit_launch_config config = {{1, 1, 1}, {64, 1, 1}, 0, NULL, 0, 0, 0};
+  const wavejit_argument arguments[] = {{WAVEJIT_HOST, values, sizeof values},
+                                        {WAVEJIT_VALUE, &first, sizeof first}};
+  SUCCEEDS(wavejit_launch(kernel, &config, arguments, 2));
+  SUCCEEDS(wavejit_take_profile(jit, &profile));
+  CHECK(strstr(wavejit_profile_json(profile), "\"kernel\":\"count\"") != NULL);
+  CHECK(strstr(wavejit_profile_table(profile), "count") != NULL);
+  CHECK(strstr(wavejit_profile_html(profile), "<h2>count</h2>") != NULL);
+
+  wavejit_profile_free(profile);
+  wavejit_kernel_free(kernel);
+  wavejit_module_free(module);
+  wavejit_jit_free(jit);
+}
+
 int main(void) {
   compiles_and_reports();
   loads_and_launches();
   compiles_in_the_background_and_bundles();
   uses_streams_and_prepared_launches();
+  profiles();
   return 0;
 }
