@@ -9,8 +9,9 @@ from ..._compiler import Compiler
 from ..._errors import OptionError, expect
 from ..._options import CompileOptions
 from .._release import import_triton, is_before
-from . import _autotune
+from . import _autotune, _levers
 from ._generator import Generator
+from ._verifier import verify_once
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -30,7 +31,10 @@ class _Hook:
             return key + self.generator.key, digest + self.generator.key
         _, stages, options, *_ = arguments
         if "hsaco" in stages:
-            self.generator.replace_stages(stages, options)
+            outermost = import_triton().knobs.runtime.add_stages_inspection_hook
+            is_watched = self.previous_hook is not None or outermost is not self
+            verify_once(stages)
+            self.generator.replace_stages(stages, options, is_watched)
         if self.previous_hook:
             self.previous_hook(*arguments)
         return None
@@ -51,7 +55,7 @@ def _separate_cache(base: Any, salt: str) -> type:
 
 
 def enable(compiler: Compiler | None = None, **options: Unpack[CompileOptions]) -> None:
-    """Makes Triton use wavejit from LLVM IR to HSACO, in this process, for AMD targets.
+    """Makes Triton use wavejit from unoptimised LLVM IR to HSACO, in this process, for AMD targets.
 
     `options` are those of `Compiler.compile`: `spills="reject"` makes a kernel that spills raise
     a `SpillError`, and an autotuner drop it. An autotuner's configurations compile side by side.
@@ -70,6 +74,7 @@ def enable(compiler: Compiler | None = None, **options: Unpack[CompileOptions]) 
         triton.knobs.cache.manager_class = _separate_cache(
             hook.previous_cache or FileCacheManager, generator.key
         )
+    _levers.use("enable", generator)
     _autotune.configure(threads=_autotune.usable_threads(compiler))
 
 
@@ -81,11 +86,12 @@ def disable() -> None:
         knobs.runtime.add_stages_inspection_hook = hook.previous_hook
         if knobs.cache.manager_class is not hook.previous_cache:
             knobs.cache.manager_class = hook.previous_cache
-        _autotune.configure(threads=0)
+    _levers.use("enable", None)
+    _autotune.configure(threads=0)
 
 
 def code_object(compiled: Any) -> CodeObject:
-    """The register and spill figures of a kernel that Triton compiled, or found in its cache."""
+    """The figures of a kernel that Triton compiled. Its occupancy counts the LDS of its launch."""
     if "hsaco" not in getattr(compiled, "asm", ()):
         raise OptionError("expected a kernel that Triton compiled for an AMD GPU")
-    return CodeObject.from_bytes(compiled.asm["hsaco"])
+    return CodeObject.from_bytes(compiled.asm["hsaco"]).with_dynamic_lds(compiled.metadata.shared)

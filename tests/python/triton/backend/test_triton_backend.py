@@ -1,8 +1,10 @@
 import os
+import pickle
 import re
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -63,7 +65,7 @@ def test_triton_compiles_through_wavejit_and_the_two_never_mix():
     wavejit.triton.enable(compiler)
     ours = compile_softmax()
     ir = wavejit.triton.respell(ours.asm["llir"])
-    direct = compiler.compile(ir, arch="gfx942", preoptimized=True, fp_contract="fast")
+    direct = compiler.compile(ir, arch="gfx942", fp_contract="fast", interleave=0)
     assert wavejit.triton.code_object(ours).disassemble() == direct.disassemble()
     assert ours.name == "softmax" and ours.asm["hsaco"] != stock.asm["hsaco"]
     assert f"; NumVgprs: {direct.kernels['softmax'].vgprs}" in ours.asm["amdgcn"]
@@ -71,6 +73,131 @@ def test_triton_compiles_through_wavejit_and_the_two_never_mix():
     assert wavejit.triton.code_object(compile_softmax()).kernels["softmax"].vgprs > 0
     wavejit.triton.disable()
     assert compile_softmax().asm["hsaco"] == stock.asm["hsaco"]
+
+
+def test_the_listing_is_made_when_it_is_read_and_survives_a_copy(monkeypatch):
+    compiler = wavejit.Compiler()
+    wavejit.triton.enable(compiler)
+    emitted, compile_ir = [], compiler.compile
+
+    def spy(ir, **options):
+        emitted.append(options["emit"])
+        return compile_ir(ir, **options)
+
+    monkeypatch.setattr(compiler, "compile", spy)
+    kernels = [
+        compile_softmax(span=128) for _ in range(4)
+    ]  # the last three are Triton's cache hits
+    assert emitted == ["hsaco"]
+    wavejit.triton.disable()
+    copies = dict(kernels[0].asm), pickle.loads(pickle.dumps(kernels[1].asm)), kernels[2].asm.copy()
+    (listing,) = {it["amdgcn"] for it in copies} | {kernels[3].asm.get("amdgcn")}
+    assert compile_ir(listing).disassemble() == wavejit.triton.code_object(kernels[0]).disassemble()
+
+
+def test_a_hook_of_the_users_sees_the_real_listing(monkeypatch):
+    seen = []
+
+    def hook(*arguments):
+        if not arguments:
+            return "hook", "hook"
+        stages, assemble = arguments[1], arguments[1]["hsaco"]
+        stages["hsaco"] = lambda text, metadata: seen.append(text) or assemble(text, metadata)
+        return None
+
+    monkeypatch.setattr(triton.knobs.runtime, "add_stages_inspection_hook", hook)
+    wavejit.triton.enable()
+    compile_softmax()
+    wavejit.triton.disable()
+    assert "s_endpgm" in seen[0]
+
+
+def test_configurations_that_share_their_lowering_get_the_code_of_a_compile_alone(monkeypatch):
+    backend, lowered = triton.backends.backends["amd"].compiler, []
+    wavejit.triton.enable()
+    lower = backend.make_llir
+    monkeypatch.setattr(
+        backend, "make_llir", staticmethod(lambda *it: lowered.append(it) or lower(*it))
+    )
+    variants = [{"waves_per_eu": 1}, {"waves_per_eu": 4}, {"waves_per_eu": 4, "kpack": 2}]
+    shared = [compile_softmax(**it) for it in variants]
+    assert len(lowered) == 1
+    monkeypatch.setattr(triton.knobs.compilation, "always_compile", True)
+    for kernel, variant in zip(shared, variants, strict=True):
+        alone = compile_softmax(**variant)
+        assert (kernel.kernel, kernel.metadata.shared) == (alone.kernel, alone.metadata.shared)
+    assert shared[0].kernel != shared[1].kernel
+
+
+def test_disable_undoes_every_patch():
+    from triton._C.libtriton import ir, llvm
+
+    def patched():
+        start = triton.compiler.CompiledKernel.__init__
+        return ir.pass_manager.run, llvm.optimize_module, triton.runtime.cache.triton_key, start
+
+    before = patched()
+    wavejit.triton.enable()
+    assert not set(before) & set(patched())
+    assert triton.runtime.cache.triton_key() == before[2]()
+    wavejit.triton.disable()
+    assert patched() == before
+
+
+def test_a_remembered_hash_is_never_stale(tmp_path, monkeypatch):
+    from wavejit.triton.backend import _fingerprint
+
+    library = tmp_path / "package/_C/library.so"
+    library.parent.mkdir(parents=True)
+    library.write_text("one")
+
+    def recall(compute):
+        return _fingerprint.recall(compute, str(tmp_path / "package"), tmp_path)
+
+    assert (recall(lambda: "too new"), recall(lambda: "to keep")) == ("too new", "to keep")
+    monkeypatch.setattr(_fingerprint, "_SETTLED_NS", 0)
+    assert (recall(library.read_text), recall(lambda: "not asked")) == ("one", "one")
+    before = library.stat()
+    time.sleep(0.02)  # a tick of the file system's clock
+    library.write_text("two")
+    os.utime(library, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert recall(library.read_text) == "two"
+
+
+@pytest.mark.skipif(triton.__version__ < "3.9", reason="it does not export the switch")
+def test_mlir_is_verified_after_each_long_stage(monkeypatch):
+    from triton._C.libtriton import ir
+
+    wavejit.triton.enable()
+    monkeypatch.setattr(triton.knobs.compilation, "always_compile", True)
+    verify = ir.module.verify
+    monkeypatch.setattr(ir.module, "verify", lambda it: "llvm.func" not in str(it) and verify(it))
+    for _ in range(8):  # where the objects lie decides how they are found
+        with pytest.raises(RuntimeError, match="PassManager::run failed"):
+            compile_softmax()
+
+
+def test_occupancy_counts_the_lds_of_the_launch():
+    types = {"c": "*fp32", "a": "*fp16", "b": "*fp16", "depth": "i32", "TILE": "constexpr"}
+    wavejit.triton.enable()
+    source = ASTSource(matmul, types, {"TILE": 64})
+    kernel = triton.compile(source, GPUTarget("hip", "gfx942", 64), {"num_warps": 1})
+    code = pickle.loads(pickle.dumps(wavejit.triton.code_object(kernel)))
+    plain = wavejit.CodeObject.from_bytes(kernel.kernel)
+    assert code.occupancy("matmul") == plain.occupancy("matmul", kernel.metadata.shared)
+    assert plain.with_dynamic_lds(65536).kernels["matmul"].occupancy == 1
+    assert f" {kernel.metadata.shared} " in str(code)
+
+
+@triton.jit
+def prints(x):
+    tl.device_print("x", tl.load(x + tl.arange(0, 64)))
+
+
+def test_a_kernel_that_prints_gains_no_scratch(capfd):
+    wavejit.triton.enable(spills="reject")
+    wavejit.triton.run(prints, 1, np.arange(64, dtype=np.int32), device="gcn", num_warps=1)
+    assert "x: 63" in capfd.readouterr().out
 
 
 def test_spill_policy_applies_to_triton_kernels():
