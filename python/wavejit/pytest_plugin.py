@@ -25,9 +25,17 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         ("verify", "run both the IR and the machine code, and compare their results"),
         ("no-check", "do not look for bugs in kernels"),
         ("races", "also find races on global memory"),
+        ("strict", "a masked load with no `other` gives NaN, and not the zero of today's GPUs"),
         ("every-config", "run and compare all autotuning configurations"),
+        ("compile-only", "compile each kernel and run none; a test that launches one is skipped"),
     ]:
         group.addoption(f"--wavejit-{flag}", action="store_true", help=meaning)
+    for flag, meaning in [
+        ("report", "save each kernel's registers, scratch and occupancy as JSON"),
+        ("baseline", "fail if a kernel has less occupancy or more scratch than in this report"),
+        ("profile", "run the machine code, and save each line's counts: .html, .txt, else JSON"),
+    ]:
+        group.addoption(f"--wavejit-{flag}", metavar="FILE", help=meaning)
 
 
 def _start(config: pytest.Config, given: argparse.Namespace) -> None:
@@ -45,6 +53,9 @@ def _start(config: pytest.Config, given: argparse.Namespace) -> None:
             device=given.wavejit_device,
             verify=given.wavejit_verify,
             time_limit=given.wavejit_time_limit,
+            strict=given.wavejit_strict,
+            profile=bool(given.wavejit_profile),
+            shipped_figures=bool(given.wavejit_report or given.wavejit_baseline),
         )
     except Error as error:
         raise pytest.UsageError(f"--wavejit-arch: {error}") from None
@@ -56,7 +67,19 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "wavejit_compile_only: too large to run with no GPU")
     _start(config, config.option)
+    if _STARTED not in config.stash:
+        for flag in ("report", "baseline", "profile", "verify", "compile_only"):
+            if getattr(config.option, f"wavejit_{flag}"):
+                raise pytest.UsageError(f"--wavejit-{flag.replace('_', '-')} needs --wavejit-arch")
+        return
+    from .triton.cpu._run_hooks import RunHooks
+
+    try:
+        config.pluginmanager.register(RunHooks(config), "wavejit-run")
+    except Error as error:
+        raise pytest.UsageError(f"wavejit: {error}") from None
 
 
 def pytest_report_header(config: pytest.Config) -> list[str]:

@@ -7,6 +7,16 @@ NumPy arrays. `enable()` makes Triton compile its LLVM IR with wavejit.
 from .backend._hook import code_object, disable, enable
 from .backend._respell import respell
 from .cpu._driver import use_cpu
+from .cpu._launch import take_profile
 from .cpu._run import reinterpret, run
 
-__all__ = ["code_object", "disable", "enable", "reinterpret", "respell", "run", "use_cpu"]
+__all__ = [
+    "code_object",
+    "disable",
+    "enable",
+    "reinterpret",
+    "respell",
+    "run",
+    "take_profile",
+    "use_cpu",
+]

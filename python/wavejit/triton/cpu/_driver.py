@@ -10,79 +10,29 @@ from typing import Any
 
 from ..._code import CodeObject
 from ..._compiler import Compiler
-from ..._errors import CompileError, OptionError, expect
-from ..._jit import Kernel
+from ..._errors import OptionError, expect
 from .._release import import_triton
-from ..backend import _autotune
+from ..backend import _autotune, _levers
 from ..backend._generator import EMPTY_KERNEL, Generator
 from ..backend._hook import enabled_generator
-from . import _trials
+from ..backend._verifier import verify_once
+from . import _promises, _trials
 from ._gpu import Gpu, wave_size
-from ._launch import Mode, device_for, flatten, launch, load
-
-_IR = "wavejit_ir"  # in a kernel's metadata, which Triton caches whatever else it leaves out
-
-
-class _Launcher:
-    """One compiled kernel. Triton calls it for each launch."""
-
-    def __init__(self, driver: Driver, source: Any, metadata: Any) -> None:
-        self._driver = driver
-        self._source = source
-        self._metadata = metadata
-        self._names = [str(name) for name in source.signature]
-        self._types = list(source.signature.values())
-        self._generator = enabled_generator() or driver.generator
-        self._kernels: dict[Mode, Kernel] = {}
-        self._loads_addresses = "inttoptr" in getattr(metadata, _IR, "")
-
-    def __call__(self, x: int, y: int, z: int, *rest: Any) -> None:
-        _stream, code, _packed, description, on_enter, on_exit, *values = rest
-        arguments = list(flatten(self._names, values, self._types))
-        run = functools.partial(self._launch, code, (x, y, z), arguments)
-        if on_enter is not None:
-            on_enter(description)
-        if trial := _trials.current_trial.get():
-            trial(run, arguments)
-        else:
-            run()
-        if on_exit is not None:
-            on_exit(description)
-
-    def _launch(
-        self, code: CodeObject, grid: tuple[int, ...], arguments: list[tuple[str, Any]]
-    ) -> None:
-        mode, metadata = self._driver.mode, self._metadata
-        if mode not in self._kernels:
-            ir = getattr(metadata, _IR, "")
-            if not ir and (mode.device == "cpu" or mode.verify):
-                raise CompileError(
-                    f"kernel {metadata.name!r} has no LLVM IR that matches its code: its assembly "
-                    "was replaced, or TRITON_ENABLE_ASAN is set. The gcn device needs none."
-                )
-            settings = self._generator.settings(metadata)
-            if settings.get("spills") != "retry":
-                settings["spills"] = "allow"
-            self._kernels[mode] = load(ir, code, settings, self._generator.compiler, mode)
-        reachable = []  # the device allows this memory while the list lives
-        if self._loads_addresses:
-            from ._tensors import exposed_storages
-
-            adopt = device_for(mode).adopt
-            reachable += [(it, adopt(it.data_ptr(), it.nbytes())) for it in exposed_storages()]
-        launch(self._kernels[mode], metadata, grid, arguments, self._source, mode)
+from ._launch import Mode
+from ._launcher import HAS_HINTS, IR, USES_MASKED_LANES, Launcher
 
 
 class Driver:
     """What Triton, and libraries that use it, ask of `triton.runtime.driver.active`."""
 
     def __init__(self) -> None:
-        self.generator = Generator(Compiler(), {"spills": "allow"}, warns=False)
+        # It tests the IR that Triton's own O3 gives.
+        self.generator = Generator(Compiler(), {"spills": "allow", "preoptimized": True}, False)
         self.gpus: dict[tuple[str, bool], Gpu] = {}
         self.gpu = Gpu("", 0)
         self.mode = Mode()
         self.utils = self
-        self.launcher_cls = functools.partial(_Launcher, self)
+        self.launcher_cls = functools.partial(Launcher, self)
 
     @staticmethod
     def is_active() -> bool:
@@ -152,25 +102,50 @@ def _keep_ir(stages: dict[str, Any]) -> None:
         return listing
 
     def make_hsaco(listing: str, metadata: dict[str, Any]) -> Any:
-        metadata[_IR] = sources.get(listing, "")
+        metadata[IR] = sources.get(listing, "")
         return assemble(listing, metadata)
 
     stages.update(amdgcn=make_amdgcn, hsaco=make_hsaco)
+
+
+def _note_promises(stages: dict[str, Any]) -> None:
+    name = "ttir" if "ttir" in stages else "ttgir"
+    first = stages[name]
+
+    def run_first(module: Any, metadata: dict[str, Any]) -> Any:
+        module = first(module, metadata)
+        ttir = str(module)
+        metadata[HAS_HINTS] = _promises.has_hints(ttir)
+        metadata[USES_MASKED_LANES] = _promises.may_use_masked_lanes(ttir)
+        return module
+
+    stages[name] = run_first
 
 
 def _backend_class(base: Any, driver: Driver) -> type:
     """Not a hook, since test suites reset Triton's knobs."""
 
     class CpuBackend(base):  # type: ignore[misc]
+        @staticmethod
+        def supports_target(target: Any) -> bool:
+            return target.backend in ("hip", "cpu")  # Inductor asks for the second
+
+        def __init__(self, target: Any) -> None:
+            super().__init__(driver.get_current_target() if target.backend == "cpu" else target)
+
         def add_stages(self, stages: dict[str, Any], options: Any, language: Any) -> None:
             super().add_stages(stages, options, language)
-            # The CPU device needs our code anyway, so Triton need not make its own.
-            if enabled_generator() is None and not driver.mode.runs_machine_code:
-                driver.generator.replace_stages(stages, options)
+            if enabled_generator() is None:
+                verify_once(stages)
+                # The CPU device needs our code anyway, so Triton need not make its own.
+                if not driver.mode.needs_shipped_code:
+                    hook = import_triton().knobs.runtime.add_stages_inspection_hook
+                    driver.generator.replace_stages(stages, options, hook is not None)
             _keep_ir(stages)
+            _note_promises(stages)
 
         def hash(self) -> str:
-            maker = "triton" if driver.mode.runs_machine_code else driver.generator.key
+            maker = "triton" if driver.mode.needs_shipped_code else driver.generator.key
             return f"{self.target}-wavejit-cpu-{maker}"
 
     return CpuBackend
@@ -179,12 +154,13 @@ def _backend_class(base: Any, driver: Driver) -> type:
 @functools.cache
 def _install() -> Driver:
     from triton.backends import backends
-    from triton.runtime.cache import triton_key
+    from triton.runtime import cache
 
-    # Triton hashes all of itself before its first compile. That can pass while PyTorch is imported.
-    hashing = threading.Thread(target=triton_key, name="wavejit-triton-key", daemon=True)
-    hashing.start()
     driver = Driver()
+    _levers.use("use_cpu", driver.generator)
+    # If Triton must hash all of itself, that can pass while PyTorch is imported.
+    hashing = threading.Thread(target=cache.triton_key, name="wavejit-triton-key", daemon=True)
+    hashing.start()
     from ._torch_cuda import pretend_to_have
 
     pretend_to_have(lambda: driver.gpu)
@@ -203,6 +179,9 @@ def use_cpu(
     device: str = "cpu",
     verify: bool = False,
     time_limit: float | None = 1800,
+    strict: bool = False,
+    profile: bool = False,
+    shipped_figures: bool = False,
 ) -> None:
     """From now on Triton compiles for `arch`, and its kernels run on the CPU.
 
@@ -210,7 +189,9 @@ def use_cpu(
     kernel into a `KernelError`, and `races` also a race on global memory. An autotuner runs its
     first valid configuration; with `every_config` it runs all, and they must agree.
     `device="gcn"` runs the machine code that a GPU would get, and `verify` compares it with the
-    IR. A launch is stopped after `time_limit` seconds.
+    IR. A launch is stopped after `time_limit` seconds. `profile` counts for `take_profile`, on the
+    gcn device. With `shipped_figures`, a kernel's code and figures are those that a GPU would get,
+    even where only its IR runs. With `strict`, a masked load with no `other` gives NaN.
     """
     expect(arch, "arch", str)
     triton = import_triton()
@@ -222,11 +203,32 @@ def use_cpu(
     processor = arch.partition(":")[0]
     if "generic" in processor:
         raise OptionError(f"Triton compiles for one GPU, and {arch!r} is a family")
-    mode = Mode(device, bool(check), bool(races), bool(verify), time_limit)
+    mode = Mode(
+        device,
+        bool(check),
+        bool(races),
+        bool(verify),
+        time_limit,
+        bool(profile),
+        bool(shipped_figures),
+        bool(strict),
+    )
     driver = _install()
-    key = processor, mode.runs_machine_code
+    key = processor, mode.needs_shipped_code
     driver.gpu = driver.gpus.setdefault(key, Gpu(processor, len(driver.gpus)))
     driver.mode = mode
     triton.runtime.driver._default = driver  # what `reset_active` goes back to
     triton.runtime.driver.set_active(driver)
     _autotune.configure(choose=_trials.all_that_agree if every_config else _trials.first_valid)
+
+    from . import _tensors, _transfers
+
+    _tensors.poison_empty_tensors(bool(check))
+    settings: dict[str, Any] = {
+        "device": device,
+        "verify": verify,
+        "time_limit": time_limit,
+        "strict": strict,
+    }
+    again = functools.partial(use_cpu, arch, check, races, every_config, **settings)
+    _transfers.start_children_with(again)

@@ -9,16 +9,20 @@ import math
 import os
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..._code import CodeObject
 from ..._compiler import Compiler
-from ..._device import Device
+from ..._device import Buffer, Device
 from ..._errors import KernelError, LaunchError, OptionError, ParseError
 from ..._jit import Dim3, Jit, Kernel
 from ..._options import CompileOptions
+from ..._profile import Profile
 from .._release import import_triton
+
+_COPY_TO_LDS = re.compile(r"@llvm\.amdgcn\.[\w.]*load[\w.]*\.lds")
+_profiler: list[Device] = []  # the one that launched last
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,9 @@ class Mode:
     races: bool = False
     verify: bool = False
     time_limit: float | None = None
+    profile: bool = False
+    shipped_figures: bool = False
+    strict: bool = False
 
     def __post_init__(self) -> None:
         if self.device not in ("cpu", "gcn"):
@@ -37,7 +44,24 @@ class Mode:
 
     @property
     def runs_machine_code(self) -> bool:
-        return self.device == "gcn" or self.verify
+        return self.device == "gcn" or self.verify or self.profile
+
+    @property
+    def needs_shipped_code(self) -> bool:
+        return self.runs_machine_code or self.shipped_figures
+
+    @property
+    def checks_promises(self) -> bool:
+        """Machine code runs as it is shipped."""
+        return bool(self.check or self.races) and not self.runs_machine_code
+
+
+def mode_for(source: Any, ir: str, mode: Mode) -> Mode:
+    """Only the gcn device finds a missing wait, and only in Gluon are the waits the user's."""
+    is_gluon = getattr(getattr(source, "language", None), "name", "") == "GLUON"
+    if mode.checks_promises and is_gluon and _COPY_TO_LDS.search(ir):
+        return replace(mode, device="gcn")
+    return mode
 
 
 @functools.cache
@@ -48,7 +72,13 @@ def device_for(mode: Mode) -> Device:
         check=check,
         races=mode.races,
         verify=mode.verify,
+        profile=mode.profile,
     )
+
+
+def take_profile() -> Profile:
+    """The counts of the launches with `profile=True` since the last call."""
+    return (_profiler[0] if _profiler else Device(profile=True)).take_profile()
 
 
 def load(
@@ -59,7 +89,7 @@ def load(
     try:
         if mode.verify:
             module = jit.load(ir, against=shipped, **settings)
-        elif mode.device == "gcn" and shipped is not None:
+        elif mode.runs_machine_code and shipped is not None:
             module = jit.load(shipped)
         else:
             module = jit.load(ir, **settings)
@@ -96,27 +126,37 @@ def _cast(value: Any, kind: str) -> Any:
     return single.value
 
 
-def extent(shape: Iterable[int], strides: Iterable[int], unit: int, item_size: int) -> int:
-    """The bytes from the first element to the end of the last. A stride counts `unit` bytes."""
+def extent(shape: Iterable[int], strides: Iterable[int], item_size: int) -> int:
+    """The bytes from the first element to the end of the last."""
     last = 0
     for size, stride in zip(shape, strides, strict=True):
         if size == 0:
             return 0
         last += (size - 1) * stride
-    return last * unit + item_size
+    return last + item_size
 
 
-def _adopt(device: Device, name: str, value: Any) -> object:
-    if hasattr(value, "ptr_range"):
-        size = value.ptr_range()
-    elif hasattr(value, "data_ptr"):
-        tensor = value if hasattr(value, "untyped_storage") else getattr(value, "base", None)
-        if tensor is None or tensor.untyped_storage().device.type != "cpu":
-            raise LaunchError(f"argument {name!r} is not a tensor in host memory")
-        size = extent(tensor.shape, tensor.stride(), *[tensor.element_size()] * 2)
-    else:
+def _adopt(device: Device, name: str, value: Any, with_gaps: bool, held: list[Buffer]) -> object:
+    """What the kernel gets for an argument. `held` keeps memory known for a bare pointer."""
+    if not hasattr(value, "data_ptr"):
         return value
-    return device.adopt(value.data_ptr(), size) if size else None
+    start, tensor = value.data_ptr(), getattr(value, "base", value)
+    if hasattr(value, "ptr_range"):
+        size, layout = value.ptr_range(), getattr(value, "layout_in_bytes", None)
+    elif not hasattr(tensor, "stride"):
+        return ctypes.c_void_p(start)
+    elif (storage := tensor.untyped_storage()).device.type != "cpu":
+        raise LaunchError(f"argument {name!r} is not a tensor in host memory")
+    elif min(tensor.stride(), default=1) <= 0 and storage.nbytes():
+        # Libraries set such a stride to take a dimension into the kernel's own hands.
+        held.append(device.adopt(storage.data_ptr(), storage.nbytes()))
+        return ctypes.c_void_p(start)
+    else:
+        unit = tensor.element_size()
+        layout = tensor.shape, [it * unit for it in tensor.stride()], unit
+        size = extent(*layout)
+    buffer = device.adopt(start, size) if size else None
+    return buffer.strided(*layout) if buffer and layout and with_gaps else buffer
 
 
 def launch(
@@ -126,19 +166,24 @@ def launch(
     arguments: list[tuple[str, Any]],
     source: Any,
     mode: Mode,
+    with_gaps: bool = True,
 ) -> None:
+    """Without `with_gaps`, the kernel may reach the gaps of a view through another pointer."""
     programs = grid if isinstance(grid, int) else math.prod(grid)
     if programs == 0:
         return
     device = kernel._device
+    if mode.profile:
+        _profiler[:] = [device]
     # Triton appends pointers to scratch memory of its own, and to its profiler's.
     own, profilers = (
         device.allocate(size * programs) if size else None
         for size in (getattr(metadata, f"{it}_scratch_size", 0) for it in ("global", "profile"))
     )
+    held: list[Buffer] = []
     try:
         kernel.launch(
-            *(_adopt(device, name, value) for name, value in arguments),
+            *(_adopt(device, name, value, with_gaps, held) for name, value in arguments),
             own,
             profilers,
             grid=grid,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 from collections.abc import Callable
 from types import SimpleNamespace
@@ -14,8 +15,9 @@ from ..._jit import Dim3, Kernel
 from .._release import import_triton
 from ..backend._generator import settings_for
 from ..backend._hook import enabled_generator
+from . import _promises
 from ._gpu import wave_size
-from ._launch import Mode, extent, flatten, launch, load
+from ._launch import Mode, extent, flatten, launch, load, mode_for
 
 _MOST_KERNELS_KEPT = 256
 
@@ -28,12 +30,13 @@ class _Tensor:
             raise ValueError("has a negative stride, big-endian numbers or Python objects")
         self.array = array
         self.dtype = dtype
+        self.layout_in_bytes = array.shape, array.strides, array.itemsize
 
     def data_ptr(self) -> int:
         return int(self.array.__array_interface__["data"][0])
 
     def ptr_range(self) -> int:
-        return extent(self.array.shape, self.array.strides, 1, self.array.itemsize)
+        return extent(*self.layout_in_bytes)
 
 
 class _Specialiser:
@@ -69,14 +72,15 @@ def run(
     races: bool = False,
     device: str = "cpu",
     verify: bool = False,
+    profile: bool = False,
     **keywords: object,
 ) -> Kernel:
     """Does what `kernel[grid](*arguments, **keywords)` does on a GPU, on NumPy arrays.
 
     Triton compiles for `arch`, and the CPU device runs that IR on the arrays in place. With
     `device="gcn"` the machine code runs instead: Triton's own, or wavejit's after `enable()`.
-    `check`, `races` and `verify` are those of `Device`. An autotuned kernel runs its first
-    configuration.
+    `check`, `races`, `verify` and `profile` are those of `Device`. An autotuned kernel runs its
+    first configuration.
     """
     triton = import_triton()
     from triton.backends.compiler import GPUTarget
@@ -98,7 +102,7 @@ def run(
         raise LaunchError(f"kernel {kernel.__name__!r}: {cause}") from error
 
     source = _source_class(kernel)(kernel, signature, constants, facts)
-    mode = Mode(device, check, races, verify)
+    mode = Mode(device, check, races, verify, profile=profile)
     loaded, metadata = _compile(source, backend, options, mode)
     passed = list(flatten(bound, bound.values(), signature.values()))
     launch(loaded, metadata, grid(bound) if callable(grid) else grid, passed, source, mode)
@@ -151,11 +155,11 @@ def _compile(source: Any, backend: Any, options: Any, mode: Mode) -> tuple[Kerne
     generator = enabled_generator() if mode.runs_machine_code else None
     key = (source.hash(), options.hash(), mode, generator and generator.key)
     if (compiled := _compiled.get(key)) is None:
-        made, metadata = _lower(
-            source, backend, options, "hsaco" if mode.runs_machine_code else "llir"
-        )
+        with _promises.checked(strict=True) if mode.checks_promises else contextlib.nullcontext():
+            made, metadata = _lower(source, backend, options, mode)
+        mode = mode_for(source, made["llir"], mode)
         shipped = CodeObject.from_bytes(made["hsaco"]) if "hsaco" in made else None
-        settings = settings_for(options)
+        settings = settings_for(options, made["llir"])
         settings |= {"name": source.name, "spills": "allow"}
         if len(_compiled) >= _MOST_KERNELS_KEPT:
             _compiled.clear()
@@ -165,9 +169,9 @@ def _compile(source: Any, backend: Any, options: Any, mode: Mode) -> tuple[Kerne
 
 
 def _lower(
-    source: Any, backend: Any, options: Any, last: str
+    source: Any, backend: Any, options: Any, mode: Mode
 ) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Runs Triton's stages as far as the `last`. Returns what each made, and the metadata."""
+    """Runs the stages that the mode needs. Returns what each made, and the metadata."""
     from triton._C.libtriton import ir
 
     context = ir.context()
@@ -181,6 +185,6 @@ def _lower(
     made = {}
     for name, stage in stages.items():
         module = made[name] = stage(module, metadata)
-        if name == last:
+        if name == "llir" and not mode_for(source, module, mode).runs_machine_code:
             break
     return made, metadata

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import struct
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any, NoReturn
@@ -13,8 +15,11 @@ import torch
 
 from ... import _torch
 from ..._errors import DeviceError
+from ._dynamo import redirect_compile
 from ._gpu import Gpu
+from ._operators import redirect_operators
 from ._tensors import means_gpu, redirect_tensors
+from ._transfers import redirect_storages
 
 
 def _giving(value: object) -> Callable[..., Any]:
@@ -80,6 +85,35 @@ class _Generator(torch.Generator, metaclass=_AnyGenerator):  # type: ignore[misc
         return torch._C.Generator("cpu" if means_gpu(device) else device)
 
 
+class _Philox:
+    """The GPU's default generator, from which libraries take the seed for their own kernels."""
+
+    device = torch.device("cuda", 0)
+
+    def __init__(self) -> None:
+        self.manual_seed(torch.initial_seed())
+
+    def manual_seed(self, seed: int) -> _Philox:
+        self._seed, self._offset = seed % 2**64, 0
+        return self
+
+    def initial_seed(self) -> int:
+        return self._seed
+
+    def get_offset(self) -> int:
+        return self._offset
+
+    def set_offset(self, offset: int) -> None:
+        self._offset = offset
+
+    def get_state(self) -> Any:
+        state = list(struct.pack("QQ", self._seed, self._offset))
+        return torch.tensor(state, dtype=torch.uint8, device="cpu")
+
+    def set_state(self, state: Any) -> None:
+        self._seed, self._offset = struct.unpack("QQ", bytes(state.tolist()))
+
+
 def _redirect_autocast() -> None:
     def on_cpu(function: Callable[..., Any]) -> Callable[..., Any]:
         return lambda kind="cuda": function("cpu" if kind == "cuda" else kind)
@@ -102,15 +136,21 @@ def pretend_to_have(gpu: Callable[[], Gpu]) -> None:
     def properties(device: object = None) -> SimpleNamespace:
         return SimpleNamespace(**gpu().for_torch())
 
+    philox = _Philox()
+    torch.cuda.default_generators = defaultdict(lambda: philox, {0: philox})
+
     def seed(value: int) -> None:
         torch.default_generator.manual_seed(int(value))
+        philox.manual_seed(int(value))
 
     stream = _Stream()
     answers: dict[str, Any] = {
         "is_available is_bf16_supported": _giving(True),
         "is_current_stream_capturing is_tf32_supported": _giving(False),
         "device_count": _giving(1),
-        "current_device current_device_index": lambda: gpu().ordinal,
+        "current_device current_device_index _exchange_device _maybe_exchange_device": lambda: (
+            gpu().ordinal
+        ),
         "current_accelerator": _giving(torch.device("cuda")),
         "init synchronize set_device set_device_index set_stream empty_cache ipc_collect "
         "reset_peak_memory_stats reset_max_memory_allocated": _giving(None),
@@ -140,10 +180,9 @@ def pretend_to_have(gpu: Callable[[], Gpu]) -> None:
     # Libraries choose their AMD paths by these.
     torch.version.hip, torch.version.cuda = "6.4.0", None
     torch.Generator = _Generator
-    # Inductor would take the tensors at their word. The eager result is the same.
-    torch.compile = _in_place_of(
-        torch.compile, lambda model=None, **_: (lambda it: it) if model is None else model
-    )
     _redirect_autocast()
     redirect_tensors()
+    redirect_operators()
+    redirect_storages()
+    redirect_compile()
     _torch.gpu_is_pretended = True

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 
 from ..._errors import KernelError
 from ..backend._autotune import DROPPED, Sweep, Timings, usable_threads
+from ._ledger import ledger
 
 Named: TypeAlias = list[tuple[str, Any]]
 Trial: TypeAlias = Callable[[Callable[[], None], Named], None]
@@ -35,8 +36,9 @@ def _try(sweep: Sweep, config: Any, trial: Trial) -> bool:
 
 
 def first_valid(sweep: Sweep) -> dict[Any, Timings]:
-    for config in sweep.configs:
+    for place, config in enumerate(sweep.configs):
         if _try(sweep, config, lambda *_: None):
+            ledger.leave_out(sweep.tuner.base_fn.__name__, len(sweep.configs) - place - 1, place)
             return {config: [0.0] * 3}
     return {}
 
@@ -96,6 +98,7 @@ def all_that_agree(sweep: Sweep) -> dict[Any, Timings]:
     groups: list[tuple[Named, list[Any]]] = []
     for config in sweep.configs:
         if config in spilling or (results := _results_of(sweep, config)) is None:
+            ledger.leave_out(sweep.tuner.base_fn.__name__, unfit=1)
             continue
         group = next((it for it in groups if not _difference(it[0], results)), None)
         if group is None:
