@@ -25,7 +25,7 @@ def first_launches() -> None:
         marks = [time.perf_counter()]
         code = compiler.compile(SAXPY, arch="gfx942")
         marks.append(time.perf_counter())
-        sources: list[str | wavejit.CodeObject] = [SAXPY, code]
+        sources: list[Path | wavejit.CodeObject] = [SAXPY, code]
         for jit, source in zip(jits, sources, strict=True):
             jit.load(source).kernel("saxpy").launch(y, x, 2.0, 256, grid=1, block=256)
             marks.append(time.perf_counter())

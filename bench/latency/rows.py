@@ -5,7 +5,7 @@ import statistics
 import subprocess
 from collections.abc import Callable, Iterator
 
-from . import comgr_peer, corpus, heavy, quality, triton_peer, triton_projects
+from . import corpus, heavy, llvm_peers, quality, triton_peer, triton_projects
 from .corpus import MANY, MANY_EDITED, SAXPY
 from .row import Row, Setup
 from .timing import burst, cpu_ms, interleave, run_process, time_and_peak_mib
@@ -53,13 +53,6 @@ def triton(setup: Setup) -> Iterator[Row]:
     _, module, times = sorted(singles, key=lambda single: single[0])[len(singles) // 2]
     work = f"Cold, one Triton kernel (the median: {module.path.stem})"
     yield Row(work, against, times[0], times[1])
-
-
-def comgr(setup: Setup) -> Iterator[Row]:
-    modules = comgr_peer.emit_modules(setup.inputs)
-    against = f"comgr (LLVM {comgr_peer.llvm_version()})"
-    times = interleave(setup.rounds, setup.probe.sampler(modules), comgr_peer.sampler(modules))
-    yield Row(f"Cold, the {len(modules)} clang modules in turn", against, times[0], times[1])
 
 
 def launch(setup: Setup) -> Iterator[Row]:
@@ -130,14 +123,15 @@ def code(setup: Setup) -> Iterator[Row]:
 GROUPS: dict[str, Callable[[Setup], Iterator[Row]]] = {
     group.__name__: group
     for group in (
+        triton_projects.sweeps,
+        triton_projects.one_kernel,
+        triton,
+        llvm_peers.warm_llvms,
         heavy.heavy,
         heavy.verdicts,
-        triton_projects.sweeps,
-        triton_projects.interpreter,
         many_kernels,
         saxpy,
-        triton,
-        comgr,
+        triton_projects.interpreter,
         launch,
         scaling,
         overheads,

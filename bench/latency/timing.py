@@ -1,9 +1,11 @@
 """Ways to take a sample, and to take samples of several things in turn."""
 
+import contextlib
+import os
 import statistics
 import subprocess
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from .corpus import Module
@@ -56,12 +58,23 @@ def interleave(rounds: int, *samplers: Sampler) -> list[float]:
     return [statistics.median(column) for column in zip(*table, strict=True)]
 
 
-class Probe:
-    """A process that embeds wavejit and stays up between samples."""
+@contextlib.contextmanager
+def one_core() -> Iterator[None]:
+    """Holds for the processes that are started within it."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {max(cores)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
 
-    def __init__(self, program: Path) -> None:
+
+class Probe:
+    """A process that embeds a compiler and stays up between samples."""
+
+    def __init__(self, *command: str | Path) -> None:
         pipe = subprocess.PIPE
-        self._process = subprocess.Popen([program], stdin=pipe, stdout=pipe, text=True)
+        self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True)
 
     def sampler(
         self,
@@ -78,12 +91,15 @@ class Probe:
         words += [word for module in modules for word in (module.arch, str(module.path))]
 
         def sample() -> float:
-            assert self._process.stdin and self._process.stdout
             print(*words, sep="\t", file=self._process.stdin, flush=True)
-            return float(self._process.stdout.readline())
+            return float(self.answer())
 
         sample()
         return sample
+
+    def answer(self) -> str:
+        assert self._process.stdout
+        return str(self._process.stdout.readline()).strip()
 
     def close(self) -> None:
         self._process.communicate()

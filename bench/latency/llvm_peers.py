@@ -1,0 +1,52 @@
+"""The rows against other LLVMs, each in a warm process and on one core."""
+
+import contextlib
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from . import corpus
+from .corpus import ROOT
+from .row import Row, Setup
+from .timing import Probe, interleave, one_core
+
+_ROCM = ROOT / ".deps/rocm-llvm/rocm/bindings/llvm"
+_SERVER = Path(__file__).with_name("llvm_server.py")
+
+
+def _rocms_library() -> Path:
+    """It wants ROCm's own names for zlib and zstd. A stub of each name leads to the system's."""
+    versions = _ROCM / "sysdeps.map"
+    versions.write_text("AMDROCM_SYSDEPS_1.0 {};\n")
+    for name in ("z", "zstd"):
+        flags = ["-shared", "-xc", "/dev/null", "-Wl,--no-as-needed", f"-l{name}"]
+        flags += ["-Xlinker", f"--version-script={versions}"]
+        subprocess.run(["cc", *flags, "-o", _ROCM / f"librocm_sysdeps_{name}.so.1"], check=True)
+    return _ROCM / "libLLVM.so"
+
+
+def warm_llvms(setup: Setup) -> Iterator[Row]:
+    optimised = corpus.modules("triton")
+    unoptimised = [it for it in corpus.modules("clang") if not it.libraries]
+    with one_core(), contextlib.ExitStack() as running:
+
+        def start(*command: str | Path) -> Probe:
+            return running.enter_context(contextlib.closing(Probe(*command)))
+
+        ours = start(setup.build / "bin/wavejit_probe")
+        same, rocms = (
+            start(sys.executable, _SERVER, library)
+            for library in ("libLLVM.so.22.1", _rocms_library())
+        )
+        names = f"LLVM {same.answer()}, warm", f"ROCm 10's LLVM {rocms.answer()}, warm"
+        for work, modules, preoptimized in (
+            (f"{len(optimised)} preoptimised Triton kernels, one core", optimised, True),
+            (f"{len(unoptimised)} clang modules with O3, one core", unoptimised, False),
+        ):
+            samplers = (
+                it.sampler(modules, preoptimized=preoptimized) for it in (ours, same, rocms)
+            )
+            our_time, *times = interleave(setup.rounds, *samplers)
+            for name, time in zip(names, times, strict=True):
+                yield Row(work, name, our_time, time)
