@@ -87,7 +87,11 @@ def test_a_wheel_builds_with_no_settings_and_holds_everything(source_dir, corpus
         if (source_dir / name).exists():
             (tmp_path / "source" / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(source_dir / name, tmp_path / "source" / name)
-    run(sys.executable, "-m", "pip", "wheel", "--wheel-dir", tmp_path, tmp_path / "source")
+    # GCC's optimiser would take half of the time, and would show nothing more.
+    (tmp_path / "g++").write_text('#!/bin/sh\nexec g++ "$@" -O0\n')
+    (tmp_path / "g++").chmod(0o755)
+    build = [sys.executable, "-m", "pip", "wheel", "--wheel-dir", tmp_path, tmp_path / "source"]
+    run(*build, env=os.environ | {"CXX": str(tmp_path / "g++")})
     (wheel,) = tmp_path.glob("*.whl")
     names = zipfile.ZipFile(wheel).namelist()
     libraries = [f"share/wavejit/device-libs/{name}" for name in ["ocml.bc", "ockl.bc", "LICENSE"]]

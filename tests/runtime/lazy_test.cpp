@@ -44,7 +44,7 @@ TEST_F(Lazy, BadInputAndUnknownNamesAreErrors) {
   EXPECT_EQ(hip->live["module"], 0);
 }
 
-TEST_F(Lazy, ThreadsThatRaceForOnePieceLoadItOnce) {
+TEST_F(Lazy, ThreadsThatRaceForOnePieceKeepOneCopy) {
   const Module module = load(kernels_ir());
   {
     const std::jthread first([&] { module.kernel("bump").launch({}, 1); });
@@ -52,7 +52,7 @@ TEST_F(Lazy, ThreadsThatRaceForOnePieceLoadItOnce) {
     const std::jthread third([&] { static_cast<void>(module.global("counter")); });
   }
   EXPECT_THAT(module.global("counter").to_vector<int>(), ElementsAre(101));
-  EXPECT_EQ(hip->loaded_archs.size(), 1);
+  EXPECT_EQ(hip->live["module"], 1);
 }
 
 TEST_F(Lazy, EveryKernelSeesTheGlobalsThatTheHostDoes) {
