@@ -1,6 +1,7 @@
 """The rows against other LLVMs, each in a warm process and on one core."""
 
 import contextlib
+import re
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -16,14 +17,18 @@ _SERVER = Path(__file__).with_name("llvm_server.py")
 
 
 def _rocms_library() -> Path:
-    """It wants ROCm's own names for zlib and zstd. A stub of each name leads to the system's."""
-    versions = _ROCM / "sysdeps.map"
-    versions.write_text("AMDROCM_SYSDEPS_1.0 {};\n")
+    """It wants ROCm's own builds of zlib and zstd. Nothing here compresses, so stubs will do."""
+    library, versions = _ROCM / "libLLVM.so", _ROCM / "sysdeps.map"
+    wanted = subprocess.check_output(["nm", "-Du", library], text=True)
+    source = "".join(
+        f"void {it}() {{ __builtin_trap(); }}" for it in re.findall(r"(\w+)@AMDROCM", wanted)
+    )
+    versions.write_text("AMDROCM_SYSDEPS_1.0 { global: *; };\n")
     for name in ("z", "zstd"):
-        flags = ["-shared", "-xc", "/dev/null", "-Wl,--no-as-needed", f"-l{name}"]
-        flags += ["-Xlinker", f"--version-script={versions}"]
-        subprocess.run(["cc", *flags, "-o", _ROCM / f"librocm_sysdeps_{name}.so.1"], check=True)
-    return _ROCM / "libLLVM.so"
+        flags = ["-shared", "-xc", "-", "-Xlinker", f"--version-script={versions}"]
+        stub = _ROCM / f"librocm_sysdeps_{name}.so.1"
+        subprocess.run(["cc", *flags, "-o", stub], input=source.encode(), check=True)
+    return library
 
 
 def warm_llvms(setup: Setup) -> Iterator[Row]:

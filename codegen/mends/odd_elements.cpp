@@ -1,6 +1,7 @@
 // The back end gives up on some arithmetic on vectors of an odd width, such as a sum of shifted
 // `<3 x i48>`, and on some loads and casts. The GPU has no such vectors, so a function that
-// computes on them is scalarised.
+// computes on them is scalarised. So is one that resizes the integer in a vector of one, on which
+// two of LLVM's folds can undo each other for ever.
 #include "codegen/mends/mends.h"
 #include "llvm_host/pass_pipeline.h"
 
@@ -52,6 +53,12 @@ void access_as_bits(llvm::Instruction& access) {
   access.eraseFromParent();
 }
 
+bool resizes_one_element(const llvm::Instruction& instruction) {
+  const auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(instruction.getType());
+  return vector != nullptr && vector->getNumElements() == 1 &&
+         llvm::isa<llvm::TruncInst, llvm::ZExtInst, llvm::SExtInst>(instruction);
+}
+
 }  // namespace
 
 bool has_odd_elements(const llvm::Type* type) {
@@ -79,7 +86,9 @@ bool expand_odd_casts(llvm::Function& function) {
 
 void scalarise_odd_elements(const Unit& unit) {
   for (llvm::Function& function : unit.module) {
-    if (!expand_odd_casts(function)) continue;
+    if (!expand_odd_casts(function) &&
+        llvm::none_of(llvm::instructions(function), resizes_one_element))
+      continue;
     PassPipeline passes(unit.module, unit.machine, {});
     llvm::ScalarizerPass().run(function, passes.functions);
   }

@@ -25,7 +25,7 @@ class Build:
 
 @functools.cache
 def _jits() -> tuple[wavejit.Jit, wavejit.Jit]:
-    compiler = wavejit.Compiler(cache=False, jobs=1, timeout=60)
+    compiler = wavejit.Compiler(cache=False, jobs=1, timeout=20)
     devices = wavejit.Device("cpu", check=True), wavejit.Device("gcn", check=True, rough=True)
     return wavejit.Jit(devices[0], compiler=compiler), wavejit.Jit(devices[1], compiler=compiler)
 

@@ -95,3 +95,16 @@ def test_bytes_are_cast_to_three_elements_of_24_bits():
               %r = shufflevector <3 x i32> %wide, <3 x i32> poison, <2 x i32> <i32 0, i32 2>"""
     expected = (a[:, :9].reshape(-1, 3, 3) @ [1, 1 << 8, 1 << 16])[:, ::2].astype(np.uint32)
     assert_right(in_each_lane("<2 x i32>", body, expected, [("<16 x i8>", a)]))
+
+
+def test_a_vector_of_one_byte_is_cut_to_a_bit_and_widened():
+    a = integers(np.uint8)
+    body = """%byte = load <1 x i8>, ptr addrspace(1) %a.all
+              %odd = trunc i8 %a to i1   br i1 %odd, label %then, label %end
+            then: br label %end
+            end: %step = phi i32 [1, %then], [0, %0]
+              %again = trunc <1 x i8> %byte to <1 x i1>   %wide = zext <1 x i1> %again to <1 x i32>
+              %count = and <1 x i32> %wide, splat (i32 31)   %moved = shl <1 x i32> %wide, %count
+              %only = extractelement <1 x i32> %moved, i32 0   %r = add i32 %only, %step"""
+    expected = (a & 1).astype(np.uint32) + 2 * (a[0] & 1)
+    assert_right(in_each_lane("i32", body, expected, [("i8", a)]))
