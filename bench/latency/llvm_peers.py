@@ -10,7 +10,7 @@ from pathlib import Path
 from . import corpus
 from .corpus import ROOT
 from .row import Row, Setup
-from .timing import Probe, interleave, one_core
+from .timing import Probe, burst, interleave, one_core
 
 _ROCM = ROOT / ".deps/rocm-llvm/rocm/bindings/llvm"
 _SERVER = Path(__file__).with_name("llvm_server.py")
@@ -32,8 +32,8 @@ def _rocms_library() -> Path:
 
 
 def warm_llvms(setup: Setup) -> Iterator[Row]:
-    optimised = corpus.modules("triton")
-    unoptimised = [it for it in corpus.modules("clang") if not it.libraries]
+    optimised = [it for it in corpus.modules("triton") if it.arch == "gfx942"]
+    unoptimised = [it for it in corpus.modules("clang") if not it.libraries and it != corpus.MANY]
     with one_core(), contextlib.ExitStack() as running:
 
         def start(*command: str | Path) -> Probe:
@@ -52,6 +52,7 @@ def warm_llvms(setup: Setup) -> Iterator[Row]:
             samplers = (
                 it.sampler(modules, preoptimized=preoptimized) for it in (ours, same, rocms)
             )
-            our_time, *times = interleave(setup.rounds, *samplers)
+            # Our worker leaves while the peers take their turns, so a burst warms it again.
+            our_time, *times = interleave(setup.rounds, *(burst(it, 3) for it in samplers))
             for name, time in zip(names, times, strict=True):
                 yield Row(work, name, our_time, time)

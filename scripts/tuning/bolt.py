@@ -44,8 +44,7 @@ def train(library_path: str, *kernels: str) -> None:
     check(library.wavejit_compiler_create(in_process, ctypes.byref(compiler)))
     for path in map(Path, kernels):
         ir = path.read_bytes()
-        optimised = str(path.name.startswith("triton")).lower()
-        chosen = options(arch=path.suffixes[0][1:], preoptimized=optimised, spills="allow")
+        chosen = options(arch=path.suffixes[0][1:], spills="allow")
         size = ctypes.c_size_t(len(ir))
         check(library.wavejit_compile(compiler, ir, size, chosen, ctypes.byref(code)))
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import triton
 import triton_kernels
+from triton._C.libtriton import llvm
 from triton.backends.amd.compiler import HIPBackend
 from triton.backends.compiler import GPUTarget
 
@@ -29,11 +30,12 @@ TRITON = [
 
 
 def write(folder: Path, name: str, element: str, rows: int, width: int, arch: str) -> None:
-    path = folder / f"triton_{name}_{element}_{rows}.{arch}.ll"
+    path = folder / f"{name}_{element}_{rows}.{arch}.ll"
     if path.exists():
         return
     HIPBackend.make_amdgcn = staticmethod(lambda ir, metadata, _: metadata.update(name="k") or "")
     HIPBackend.make_hsaco = staticmethod(lambda *_: b"")
+    llvm.optimize_module = lambda *_, **__: None  # as after `enable()`
     triton.knobs.language.default_fp_fusion = True
     signature = dict.fromkeys(("out", "x", "w"), f"*{element}") | {"n": "i32"}
     constants = {"ROWS": rows, "WIDTH": width}
