@@ -81,8 +81,8 @@ def _impl(library: Any, op_name: Any, fn: Any, dispatch_key: str = "", **keyword
     def takes_keys(keys: Any, /, *arguments: Any, **rest: Any) -> Any:
         return body(*[keys] * bool(keywords.get("with_keyset")), *arguments, **rest)
 
-    operator = _operator(library.ns, op_name)
-    if key in _CUDA_KEYS and operator and operator.has_kernel_for_dispatch_key(_CUDA_KEYS[key]):
+    operator = _operator(library.ns, op_name) if key in _CUDA_KEYS else None
+    if operator and operator.has_kernel_for_dispatch_key(_CUDA_KEYS[key]):
         return _route(library, op_name, key, takes_keys, for_gpu=False)
     _register(library, op_name, body, dispatch_key, **keywords)
     if key in _STAND_INS:

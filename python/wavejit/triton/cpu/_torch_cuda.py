@@ -148,7 +148,7 @@ def pretend_to_have(gpu: Callable[[], Gpu]) -> None:
         "is_available is_bf16_supported": _giving(True),
         "is_current_stream_capturing is_tf32_supported": _giving(False),
         "device_count": _giving(1),
-        "current_device current_device_index _exchange_device _maybe_exchange_device": lambda: (
+        "current_device current_device_index _exchange_device _maybe_exchange_device": lambda *_: (
             gpu().ordinal
         ),
         "current_accelerator": _giving(torch.device("cuda")),
