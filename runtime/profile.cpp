@@ -124,7 +124,7 @@ private:
     const std::string text = source_text(file);
     llvm::SmallVector<llvm::StringRef> source;
     llvm::StringRef(text).split(source, '\n');
-    const auto text_of = [&](std::uint32_t line) {
+    const auto source_of = [&](std::uint32_t line) {
       return line - 1 < source.size() ? source[line - 1].rtrim() : "";
     };
     html += formatted("<tr><td class=file colspan=14>{}\n",
@@ -132,8 +132,8 @@ private:
     std::uint32_t last = 0;
     for (const auto& [line, counts] : counted) {
       if (last != 0 && line - last <= longest_gap && !text.empty())
-        while (++last < line) add_row({}, last, text_of(last));
-      add_row(counts, line, text_of(line));
+        while (++last < line) add_row({}, last, source_of(last));
+      add_row(counts, line, source_of(line));
       last = line;
     }
   }

@@ -37,6 +37,7 @@ constexpr auto pass_mends = std::to_array<PassMend>({
     {"mixed_products", after, "amdgpu-isel", "", nullptr, keep_zero_products},
     {"wide_conversions", after, "amdgpu-isel", "+gfx950-insts", nullptr, keep_conversions_apart},
     {"shifted_sums", before, "si-fix-sgpr-copies", "", nullptr, keep_shifted_sums_in_lanes},
+    {"reduction_conditions", before, "finalize-isel", "", nullptr, save_conditions_around_reductions},
     {"all_ones", before, "si-fold-operands", "", nullptr, fold_ors_with_ones},
     {"half_copies", after, "amdgpu-isel", "+gfx11-insts", nullptr, keep_whole_words},
     {"half_copies", before, "detect-dead-lanes", "+gfx11-insts", nullptr, keep_whole_words},
@@ -44,6 +45,7 @@ constexpr auto pass_mends = std::to_array<PassMend>({
     {"dpp_folds", before, "gcn-dpp-combine", "", nullptr, shield_dpp_moves},
     {"short_shifts", before, "si-peephole-sdwa", "+sdwa", nullptr, hide_short_shifts},
     {"stack_addresses", before, "detect-dead-lanes", "", nullptr, move_stack_addresses_first},
+    {"double_literals", before, "detect-dead-lanes", "+gfx90a-insts", nullptr, move_double_literals_out},
     {"lds_transfers", before, "si-memory-legalizer", "-gfx11-insts", nullptr, wait_before_lds_transfers},
     {"fence_waits", before, "si-insert-waitcnts", "", nullptr, note_fence_waits},
     {"fence_waits", after, "si-insert-waitcnts", "", nullptr, restore_fence_waits},
@@ -54,6 +56,7 @@ constexpr auto pass_mends = std::to_array<PassMend>({
 constexpr std::array node_mends{
     match_sign_type,
     keep_negative_zero,
+    mask_selected_element,
     split_ordered_vote,
     mask_wide_product,
     hide_subtraction_from_zero,

@@ -33,6 +33,8 @@ void pin_arm_values(llvm::Function& function);
 void unpin_arm_values(llvm::Function& function);
 void keep_zero_products(llvm::MachineFunction& function);
 void keep_whole_words(llvm::MachineFunction& function);
+void save_conditions_around_reductions(llvm::MachineFunction& function);
+void move_double_literals_out(llvm::MachineFunction& function);
 void hide_false_clamps(llvm::MachineFunction& function);
 void shield_dpp_moves(llvm::MachineFunction& function);
 void hide_short_shifts(llvm::MachineFunction& function);
@@ -49,6 +51,7 @@ void wait_after_wide_stores(llvm::MachineFunction& function);
 // These see each node just before instructions are selected.
 void match_sign_type(llvm::SDNode& node, llvm::SelectionDAG& dag);
 void keep_negative_zero(llvm::SDNode& node, llvm::SelectionDAG& dag);
+void mask_selected_element(llvm::SDNode& node, llvm::SelectionDAG& dag);
 void split_ordered_vote(llvm::SDNode& node, llvm::SelectionDAG& dag);
 void mask_wide_product(llvm::SDNode& node, llvm::SelectionDAG& dag);
 void hide_subtraction_from_zero(llvm::SDNode& node, llvm::SelectionDAG& dag);

@@ -1,5 +1,5 @@
-// LLVM builds a pair of halves of which one is zero by a mask or a shift of the other, and takes
-// -0.0 for such a zero too. As a pair of integers it keeps its sign.
+// LLVM builds a pair of halves or bfloats of which one is zero by a mask or a shift of the other,
+// and takes -0.0 for such a zero too. As a pair of integers it keeps its sign.
 #include "llvm_host/mends/mends.h"
 
 #include <llvm/CodeGen/SelectionDAG.h>
@@ -9,8 +9,9 @@
 namespace wavejit::mends {
 
 void keep_negative_zero(llvm::SDNode& node, llvm::SelectionDAG& dag) {
-  if (node.getOpcode() != llvm::ISD::BUILD_VECTOR || node.getValueType(0) != llvm::MVT::v2f16)
-    return;
+  if (node.getOpcode() != llvm::ISD::BUILD_VECTOR) return;
+  const llvm::EVT type = node.getValueType(0);
+  if (type != llvm::MVT::v2f16 && type != llvm::MVT::v2bf16) return;
   const auto* first = llvm::dyn_cast<llvm::ConstantFPSDNode>(node.getOperand(0));
   const auto* second = llvm::dyn_cast<llvm::ConstantFPSDNode>(node.getOperand(1));
   if ((first == nullptr) == (second == nullptr) ||
@@ -22,7 +23,7 @@ void keep_negative_zero(llvm::SDNode& node, llvm::SelectionDAG& dag) {
   const unsigned other = first != nullptr ? 1 : 0;
   words[other] = dag.getBitcast(llvm::MVT::i16, node.getOperand(other));
   const llvm::SDValue pair = dag.getBuildVector(llvm::MVT::v2i16, place, words);
-  dag.ReplaceAllUsesWith(llvm::SDValue(&node, 0), dag.getBitcast(llvm::MVT::v2f16, pair));
+  dag.ReplaceAllUsesWith(llvm::SDValue(&node, 0), dag.getBitcast(type, pair));
   dag.RemoveDeadNode(&node);
 }
 

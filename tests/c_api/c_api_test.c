@@ -202,7 +202,7 @@ static void profiles(void) {
                                         {WAVEJIT_VALUE, &first, sizeof first}};
   SUCCEEDS(wavejit_launch(kernel, &config, arguments, 2));
   SUCCEEDS(wavejit_take_profile(jit, &profile));
-  CHECK(strstr(wavejit_profile_json(profile), "\"kernel\":\"count\"") != NULL);
+  CHECK(strstr(wavejit_profile_json(profile), "\"kernel\": \"count\"") != NULL);
   CHECK(strstr(wavejit_profile_table(profile), "count") != NULL);
   CHECK(strstr(wavejit_profile_html(profile), "<h2>count</h2>") != NULL);
 

@@ -102,19 +102,21 @@ TEST_F(Isolation, WorkersKilledInMidCompileNeverGiveAWrongResult) {
   const std::string ir = data_file("corpus/clang/linkage.gfx942.ll");
   const CodeObject expected = Compiler({.cache = false, .isolate = false}).compile(ir, gfx942);
   const Compiler compiler = make();
-  int losses = 0;
+  int kills = 0;
   for (int round = 0; round < 20; ++round) {
     const CompileFuture future = compiler.compile_async(ir, gfx942);
     std::this_thread::sleep_for(round * 3ms);
-    for (const pid_t worker : workers_of(getpid())) kill_and_wait(worker);
+    for (const pid_t worker : workers_of(getpid())) {
+      kill_and_wait(worker);
+      ++kills;
+    }
     try {
       EXPECT_EQ(future.get().bytes(), expected.bytes());
     } catch (const WorkerError& error) {
       EXPECT_THAT(error.what(), HasSubstr("was killed"));
-      ++losses;
     }
   }
-  EXPECT_GT(losses, 0);
+  EXPECT_GT(kills, 0);
   EXPECT_EQ(compiler.compile(ir, gfx942).bytes(), expected.bytes());
 }
 

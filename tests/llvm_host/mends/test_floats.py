@@ -111,3 +111,18 @@ def test_a_negated_legacy_product_of_zero_is_negative():
     body = "%p = call float @llvm.amdgcn.fmul.legacy(float %a, float %b)   %r = fneg float %p"
     expected = -np.where(a == 0, 0, a * b).astype("f4")
     assert_mended(in_each_lane("float", body, expected, [("float", a), ("float", b)]))
+
+
+def test_minus_zero_stays_so_in_a_pair_of_bfloats():
+    a = (floats("f4", 2).view("u4") >> 16).astype("u2")
+    body = "%r = shufflevector <2 x bfloat> %a, <2 x bfloat> splat (bfloat -0.0), <2 x i32> <i32 2, i32 1>"
+    expected = np.stack([np.full_like(a[:, 0], 0x8000), a[:, 1]], 1)
+    assert_mended(in_each_lane("<2 x bfloat>", body, expected, [("<2 x bfloat>", a)]), GPUS[1:])
+
+
+def test_a_doubles_multiply_add_of_two_constants_is_clamped():
+    a = floats("f8") * 8
+    body = """%sum = call double @llvm.fma(double %a, double 0.75, double 10.0)
+              %above = call double @llvm.maxnum(double %sum, double 0.0)
+              %r = call double @llvm.minnum(double %above, double 1.0)"""
+    assert_mended(in_each_lane("double", body, np.clip(a * 0.75 + 10, 0, 1), [("double", a)]))

@@ -167,3 +167,27 @@ def test_an_odd_element_in_memory_is_found_by_its_index():
     each = np.pad(a.view("u1")[:, :24].reshape(-1, 4, 6), [(0, 0), (0, 0), (0, 2)]).view("u8")
     item = np.arange(len(a))
     assert_mended(in_each_lane("i64", body, each[item, item & 3, 0], [("<4 x i64>", a)]))
+
+
+def test_a_distance_from_the_largest_number_keeps_its_top_bit():
+    a = integers(np.uint64)
+    body = """%down = sub i64 %a, -1   %up = sub i64 -1, %a   %over = icmp uge i64 %a, -1
+              %r = select i1 %over, i64 %down, i64 %up"""
+    assert_mended(in_each_lane("i64", body, ~a, [("i64", a)]))
+
+
+@pytest.mark.parametrize(
+    ("operation", "mask", "apply"),
+    [
+        ("and", 2**31 - 1, np.bitwise_and),
+        ("or", 2**31, np.bitwise_or),
+        ("xor", 2**31, np.bitwise_xor),
+    ],
+)
+def test_a_pair_is_selected_with_its_top_bits_changed(operation, mask, apply):
+    a, b = integers(np.uint32, 2), integers(np.uint32, 2, seed=1)
+    body = f"""%changed = {operation} <2 x i32> %a, splat (i32 {mask})
+               %less = icmp ult <2 x i32> %b, splat (i32 u0x70000000)
+               %r = select <2 x i1> %less, <2 x i32> %b, <2 x i32> %changed"""
+    expected = np.where(b < 0x70000000, b, apply(a, np.uint32(mask)))
+    assert_mended(in_each_lane("<2 x i32>", body, expected, [("<2 x i32>", a), ("<2 x i32>", b)]))

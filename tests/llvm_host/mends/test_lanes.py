@@ -130,3 +130,13 @@ def test_the_upper_half_of_a_uniform_word_joins_the_lanes_own_bytes():
     least = np.repeat(A.reshape(-1, 32).min(1), 32).view(np.int32)
     expected = least >> 8 & 255 | least >> 16 & 65280 | least >> 24 & -16777216
     assert_mended(in_each_lane("i32", body, expected, [("i32", A)]), ["gfx1100", "gfx1201"])
+
+
+def test_a_uniform_condition_outlives_a_reduction():
+    body = """%early = icmp ult i32 %group, 2
+              %number = uitofp i32 %group to float   %u = bitcast float %number to i32
+              %sum = add i32 %u, 5   %any = call i32 @llvm.amdgcn.wave.reduce.or.i32(i32 %u, i32 0)
+              %r = select i1 %early, i32 %sum, i32 %any"""
+    u = (ITEM // 64).astype("f4").view("u4")
+    expected = np.where(ITEM < 128, u + 5, u)
+    assert_mended(in_each_lane("i32", body, expected, [("i32", A)], grid=LANES // 64, block=64))

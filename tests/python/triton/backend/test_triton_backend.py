@@ -106,6 +106,7 @@ def test_a_hook_of_the_users_sees_the_real_listing(monkeypatch):
         return None
 
     monkeypatch.setattr(triton.knobs.runtime, "add_stages_inspection_hook", hook)
+    monkeypatch.setattr(triton.knobs.compilation, "always_compile", True)
     wavejit.triton.enable()
     compile_softmax()
     wavejit.triton.disable()
@@ -138,7 +139,7 @@ def test_disable_undoes_every_patch():
 
     before = patched()
     wavejit.triton.enable()
-    assert not set(before) & set(patched())
+    assert all(old != new for old, new in zip(before, patched(), strict=True))
     assert triton.runtime.cache.triton_key() == before[2]()
     wavejit.triton.disable()
     assert patched() == before

@@ -77,7 +77,9 @@ def test_a_missing_wait_for_an_asynchronous_copy():
 
 
 def test_a_profile_names_the_lines_of_python():
-    run(fill_rows, 4, np.zeros(512, np.float32), 128, 128, profile=True, num_warps=2)
+    room = np.zeros(512 + 16, np.float32)
+    aligned = room[-room.ctypes.data % 64 // 4 :][:512]
+    run(fill_rows, 4, aligned, 128, 128, profile=True, num_warps=2)
     profile = wavejit.triton.take_profile()
     (store,) = (it for it in profile.lines if it["global_accesses"])
     assert (store["file"], store["memory_segments"]) == (__file__, 32)
