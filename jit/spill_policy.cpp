@@ -28,13 +28,20 @@ std::string describe_stack_use(const KernelInfo& kernel, std::string_view arch) 
   return text;
 }
 
+/// LLVM adds these to call a module's constructors and destructors, through pointers. They run
+/// once.
+bool is_lifetime_kernel(const KernelInfo& kernel) {
+  return kernel.name == "amdgcn.device.init" || kernel.name == "amdgcn.device.fini";
+}
+
 }  // namespace
 
 std::vector<std::string> apply_spill_policy(SpillPolicy policy, const CodeObject& code) {
   std::vector<std::string> findings;
   std::vector<KernelInfo> at_fault;
   for (const KernelInfo& kernel : code.kernels()) {
-    if (policy == SpillPolicy::allow || !kernel.uses_stack()) continue;
+    if (policy == SpillPolicy::allow || !kernel.uses_stack() || is_lifetime_kernel(kernel))
+      continue;
     findings.push_back(describe_stack_use(kernel, code.arch()));
     if (policy == SpillPolicy::reject || policy == SpillPolicy::reject_early)
       at_fault.push_back(kernel);

@@ -2,6 +2,7 @@
 
 #include <wavejit/error.h>
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/MC/MCAsmBackend.h>
 #include <llvm/MC/MCCodeEmitter.h>
 #include <llvm/MC/MCContext.h>
@@ -13,6 +14,7 @@
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Support/Regex.h>
 #include <llvm/Support/SourceMgr.h>
+#include <llvm/Support/YAMLParser.h>
 #include <llvm/Target/TargetMachine.h>
 
 namespace wavejit {
@@ -65,6 +67,24 @@ std::string assemble_on(const std::string& text, const llvm::TargetMachine& mach
   return std::string(output);
 }
 
+/// The assembler strips comments from the metadata, and spares only what is in double quotes.
+std::string shield_metadata(llvm::StringRef text) {
+  const std::size_t start = text.find(".amdgpu_metadata");
+  std::string shielded(text.substr(0, start));
+  const llvm::Regex quoted("^([^';]*: +)'(.*[;/].*)'$");
+  for (const llvm::StringRef line : llvm::split(text.substr(start), '\n')) {
+    llvm::SmallVector<llvm::StringRef, 3> parts;
+    if (quoted.match(line, &parts)) {
+      const std::string value = llvm::join(llvm::to_vector(llvm::split(parts[2], "''")), "'");
+      shielded += (parts[1] + "\"" + llvm::yaml::escape(value) + "\"").str();
+    } else {
+      shielded += line;
+    }
+    shielded += '\n';
+  }
+  return shielded;
+}
+
 }  // namespace
 
 std::string assemble(const std::string& text, Subtarget gpu) {
@@ -74,7 +94,7 @@ std::string assemble(const std::string& text, Subtarget gpu) {
     gpu.features += ",-wavefrontsize32,+wavefrontsize64";
   if (has("\\.amdhsa_wavefront_size32[ \t]")) gpu.features += ",+assembler-permissive-wavesize";
   gpu.features += has("[ ,|-]v[0-9]+\\.[lh]") ? ",+real-true16" : ",-real-true16";
-  return assemble_on(text, *BorrowedMachine(gpu, 3));
+  return assemble_on(shield_metadata(text), *BorrowedMachine(gpu, 3));
 }
 
 }  // namespace wavejit

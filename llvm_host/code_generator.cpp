@@ -9,6 +9,7 @@
 #include "support/stop.h"
 #include "support/text.h"
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Analysis/RuntimeLibcallInfo.h>
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/CodeGen/Passes.h>
@@ -37,6 +38,27 @@ private:
 bool is_inline_assembly(const llvm::Instruction& instruction) {
   const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
   return call != nullptr && call->isInlineAsm();
+}
+
+/// LLVM prints the name in this one directive bare, and then cannot read an odd one back.
+std::string quote_kernel_names(llvm::StringRef assembly) {
+  constexpr llvm::StringRef directive = "\n\t.amdhsa_kernel ";
+  const auto is_plain = [](char it) { return llvm::isAlnum(it) || it == '_' || it == '.'; };
+  std::string text;
+  for (std::size_t at = 0; (at = assembly.find(directive)) != llvm::StringRef::npos;) {
+    text += assembly.take_front(at + directive.size());
+    const llvm::StringRef name = assembly.substr(at + directive.size()).split('\n').first;
+    assembly = assembly.substr(at + directive.size() + name.size());
+    if (llvm::all_of(name, is_plain)) {
+      text += name;
+      continue;
+    }
+    text += '"';
+    for (const char letter : name)
+      text.append(letter == '"' || letter == '\\' ? 1 : 0, '\\') += letter;
+    text += '"';
+  }
+  return text.append(assembly);
 }
 
 }  // namespace
@@ -88,7 +110,9 @@ GeneratedCode CodeGenerator::run(llvm::Module& module) {
   if (!fatal.empty()) abandon_guarded_work(fatal.c_str());
   throw_if_stopped();
   if (how_.kind == Emission::assembly) passes_.reset();  // the printer flushes as it is destroyed
-  GeneratedCode code{std::string(output_), verdict_};
+  GeneratedCode code{how_.kind == Emission::assembly ? quote_kernel_names(output_)
+                                                     : std::string(output_),
+                     verdict_};
   output_.clear();
   return code;
 }

@@ -1,2 +1,2 @@
 target_sources(wavejit_internal PRIVATE
-  copies.cpp globals.cpp queries.cpp unit_text.cpp)
+  copies.cpp globals.cpp queries.cpp source_line.cpp unit_text.cpp)

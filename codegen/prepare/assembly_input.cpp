@@ -5,6 +5,9 @@
 #include "support/text.h"
 
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Regex.h>
+
+#include <utility>
 
 namespace wavejit {
 namespace {
@@ -44,25 +47,59 @@ TargetId target_of_assembly(StringRef text, const PlanOptions& options) {
   return own;
 }
 
+/// The first few letters after the comments. Zero bytes and byte-order marks are skipped too, so
+/// that the encoding does not matter.
+std::string opening_of(std::string_view input) {
+  constexpr std::size_t enough = 16;
+  enum : std::uint8_t { code, line_comment, block_comment } state = code;
+  std::string opening;
+  char previous = 0;
+  for (const char letter : input) {
+    if (letter == 0 || !llvm::isASCII(letter)) continue;
+    const char before = std::exchange(previous, letter);
+    if (state == block_comment) {
+      if (before == '*' && letter == '/') state = code;
+    } else if (state == line_comment) {
+      if (letter == '\n' || letter == '\r') state = code;
+    } else if (opening == "/") {
+      state = letter == '*' ? block_comment : line_comment;
+      previous = 0;
+      opening.clear();
+    } else if (opening.empty() && (letter == ';' || letter == '#')) {
+      state = line_comment;
+    } else if (letter > ' ') {
+      opening += letter;
+    }
+    if (opening.size() == enough) break;
+  }
+  return opening;
+}
+
+/// Newer LLVMs write `amdgpu9.42-amd-amdhsa-unknown-gfx942`.
+std::string with_older_target(std::string text) {
+  const llvm::Regex newer("amd(gpu[0-9a-z.]*-amd-amdhsa-[a-z]*|gcn-amd-amdhsa-unknown)-gfx");
+  while (newer.match(text)) text = newer.sub("amdgcn-amd-amdhsa--gfx", text);
+  return text;
+}
+
 }  // namespace
 
 bool is_assembly(std::string_view input) {
   if (is_bitcode(input)) return false;
-  // Zero bytes and byte-order marks are skipped too, so that the encoding does not matter.
-  bool in_comment = false;
-  for (const unsigned char letter : input) {
-    if (letter == '\n' || letter == '\r') in_comment = false;
-    if (letter == ';' || letter == '/') in_comment = true;
-    if (!in_comment && letter > ' ' && letter < 0x80)
-      return letter == '.' && StringRef(decode_text(input)).contains(".amd");
-  }
-  return false;
+  const std::string opening = opening_of(input);
+  const auto opens_with = [&](const char* word) { return opening.starts_with(word); };
+  if (opens_with(".")) return StringRef(decode_text(input)).contains(".amd");
+  // Else it could be a constant or a label.
+  const auto words_of_ir = {"source_filename", "target", "define",
+                            "declare",         "module", "attributes"};
+  return (llvm::isAlpha(opening[0]) || opens_with("_")) && llvm::none_of(words_of_ir, opens_with) &&
+         StringRef(decode_text(input)).contains(".amdgpu_metadata");
 }
 
 Plan plan_assembly(std::string_view input, const PlanOptions& options) {
   if (!options.kernel_options.empty() || !options.link.empty())
     throw OptionError("kernel options and libraries need LLVM IR, but the input is GCN");
-  Unit unit{.ir = decode_text(input), .reason = "it is GCN"};
+  Unit unit{.ir = with_older_target(decode_text(input)), .reason = "it is GCN"};
   unit.members = unit.kernels = operands_of(unit.ir, ".amdhsa_kernel");
   if (!StringRef(unit.ir).contains(".amdgpu_metadata"))
     throw ParseError("the GCN has no .amdgpu_metadata block, which a runtime needs to load it");

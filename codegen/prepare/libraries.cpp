@@ -10,6 +10,7 @@
 
 #include <wavejit/error.h>
 
+#include <llvm/ADT/SetVector.h>
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/InstrTypes.h>
 #include <llvm/Linker/Linker.h>
@@ -110,9 +111,35 @@ void link_needed(llvm::Module& module, std::unique_ptr<llvm::Module> library, St
                          std::uint32_t{llvm::DEBUG_METADATA_VERSION});
   }
   for (llvm::Function& function : *library)
-    if (!function.isDeclaration()) function.addFnAttr(library_mark, mark);
+    if (!function.isDeclaration() && !is_kernel(function)) function.addFnAttr(library_mark, mark);
   llvm::Linker::linkModules(module, std::move(library), llvm::Linker::LinkOnlyNeeded);
   context.throw_if_failed();
+}
+
+bool reaches_state(llvm::Function& kernel) {
+  llvm::SetVector<llvm::GlobalValue*> reached;
+  reached.insert(&kernel);
+  for (std::size_t i = 0; i < reached.size(); ++i) {
+    llvm::GlobalObject* object = reached[i]->getAliaseeObject();
+    if (object == nullptr || object->isDeclaration()) continue;
+    const auto* variable = llvm::dyn_cast<llvm::GlobalVariable>(object);
+    if (variable != nullptr && !variable->isConstant() && !is_lds(*variable)) return true;
+    reached.insert_range(globals_used_by(*object));
+  }
+  return false;
+}
+
+/// Declares the library's kernels that use its variables, so that linking brings them along.
+/// Returns whether there are any.
+bool ask_for_kernels(llvm::Module& module, llvm::Module& library) {
+  bool asked = false;
+  for (llvm::Function& kernel : llvm::make_filter_range(library, is_kernel)) {
+    if (module.getNamedValue(kernel.getName()) != nullptr || !reaches_state(kernel)) continue;
+    kernel.setLinkage(llvm::GlobalValue::ExternalLinkage);
+    module.getOrInsertFunction(kernel.getName(), kernel.getFunctionType());
+    asked = true;
+  }
+  return asked;
 }
 
 /// The missing symbols that a device library might define.
@@ -222,7 +249,7 @@ void link_user_libraries(llvm::Module& module, const TargetId& target, const Pla
     llvm::Linker::linkModules(*joined, std::move(library));
     in_library(source.name, [&] { context.throw_if_failed(); });
   }
-  if (joined && supplies(*joined, module))
+  if (joined && (ask_for_kernels(module, *joined) || supplies(*joined, module)))
     in_library(options.link.front().name,
                [&] { link_needed(module, std::move(joined), "", context); });
 }

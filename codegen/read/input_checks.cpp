@@ -1,6 +1,7 @@
 #include "codegen/read/input_checks.h"
 
 #include "codegen/ir/queries.h"
+#include "codegen/ir/source_line.h"
 #include "llvm_host/diagnostics.h"
 #include "support/text.h"
 
@@ -64,21 +65,22 @@ bool differ_in_kind(const llvm::Type* left, const llvm::Type* right) {
   return left != right && !whole_numbers;
 }
 
-void check_call(const llvm::CallBase& call, const llvm::Function& place) {
+void check_call(const llvm::CallBase& call) {
   const auto* callee =
       dyn_cast<llvm::Function>(call.getCalledOperand()->stripPointerCastsAndAliases());
   if (callee == nullptr || callee->isIntrinsic()) return;
   const std::string name = in_quotes(callee->getName());
   if (callee->getCallingConv() == llvm::CallingConv::AMDGPU_KERNEL) {
-    reject(place, formatted("calls the kernel {}, but a kernel can only be launched. Move the "
-                            "shared code into a plain function.",
-                            name));
+    reject_at(call, formatted("calls the kernel {}, but a kernel can only be launched. Move the "
+                              "shared code into a plain function.",
+                              name));
   }
   if (callee->isDeclaration()) return;
   if (call.getCallingConv() != callee->getCallingConv()) {
-    reject(place, formatted("calls {} with calling convention {}, but it is defined with {}", name,
-                            calling_convention_name(call.getCallingConv(), call.getContext()),
-                            calling_convention_name(callee->getCallingConv(), call.getContext())));
+    reject_at(call,
+              formatted("calls {} with calling convention {}, but it is defined with {}", name,
+                        calling_convention_name(call.getCallingConv(), call.getContext()),
+                        calling_convention_name(callee->getCallingConv(), call.getContext())));
   }
   const llvm::FunctionType* used = call.getFunctionType();
   const llvm::FunctionType* defined = callee->getFunctionType();
@@ -87,8 +89,8 @@ void check_call(const llvm::CallBase& call, const llvm::Function& place) {
   for (const auto [given, wanted] : llvm::zip(used->params(), defined->params()))
     mismatch = mismatch || differ_in_kind(given, wanted);
   if (mismatch) {
-    reject(place, formatted("calls {} with the signature {}, but it is defined as {}", name,
-                            printed(*used), printed(*defined)));
+    reject_at(call, formatted("calls {} with the signature {}, but it is defined as {}", name,
+                              printed(*used), printed(*defined)));
   }
 }
 
@@ -98,11 +100,13 @@ void check_intrinsic(const llvm::Function& intrinsic) {
   if (!unknown && (!intrinsic.isTargetIntrinsic() || name.starts_with("llvm.amdgcn.") ||
                    name.starts_with("llvm.r600.read.")))
     return;
-  for (const llvm::Function* user : functions_using(intrinsic)) {
-    reject(*user, formatted("calls {}, {}", in_quotes(name),
-                            unknown ? "an unknown intrinsic. Either it is misspelt, or the IR is "
-                                      "newer than LLVM 22."
-                                    : "an intrinsic of another architecture"));
+  for (const llvm::User* user : intrinsic.users()) {
+    if (const auto* call = dyn_cast<llvm::Instruction>(user))
+      reject_at(*call,
+                formatted("calls {}, {}", in_quotes(name),
+                          unknown ? "an unknown intrinsic. Either it is misspelt, or the IR is "
+                                    "newer than LLVM 22."
+                                  : "an intrinsic of another architecture"));
   }
 }
 
@@ -150,16 +154,18 @@ public:
     for (const llvm::Instruction& instruction : llvm::instructions(function)) {
       if (const auto* type = dyn_cast<llvm::TargetExtType>(instruction.getType());
           type != nullptr && !type->getName().starts_with("amdgcn."))
-        reject(function, formatted("uses {}, a type of another architecture", printed(*type)));
+        reject_at(instruction,
+                  formatted("uses {}, a type of another architecture", printed(*type)));
       if (instruction.isEHPad() || isa<llvm::IndirectBrInst, llvm::InvokeInst>(instruction)) {
-        reject(function, formatted("uses {}, but a GPU has no exceptions or computed branches",
-                                   instruction.getOpcodeName()));
+        reject_at(instruction,
+                  formatted("uses {}, but a GPU has no exceptions or computed branches",
+                            instruction.getOpcodeName()));
       }
       if (instruction.getType()->isScalableTy())
-        reject(function, "uses a scalable vector, which a GPU lacks");
+        reject_at(instruction, "uses a scalable vector, which a GPU lacks");
       if (instruction.isTerminator()) check_loop_hints(instruction, function);
       check_cast(instruction, function);
-      if (const auto* call = dyn_cast<llvm::CallBase>(&instruction)) check_call(*call, function);
+      if (const auto* call = dyn_cast<llvm::CallBase>(&instruction)) check_call(*call);
       check_constants(instruction, function);
     }
   }

@@ -224,8 +224,11 @@ void respell_async_copy(Scanner& scanner) {
 /// LLVM 22 has no marks, so a wait for some copies waits for all. gfx1250 counts them apart.
 void respell_async_mark(Scanner& scanner) {
   if (!scanner.has_own_async_counter) {
-    scanner.has_own_async_counter = scanner.text.contains(".lds.b") ||  // as in to.lds.b128
-                                    scanner.text.contains("@llvm.amdgcn.tensor.");
+    scanner.has_own_async_counter = false;
+    for (Scanner other(scanner.text); other.next();)
+      if (other.token.starts_with("@llvm.amdgcn.") &&
+          (other.token.contains(".lds.b") || other.token.contains(".tensor.")))
+        scanner.has_own_async_counter = true;
   }
   if (*scanner.has_own_async_counter) return;
   constexpr unsigned wait_for_vector_memory = 0x0F70;
@@ -236,6 +239,8 @@ void respell_async_mark(Scanner& scanner) {
     scanner.replace(formatted("@llvm.amdgcn.s.waitcnt(i32 {})", wait_for_vector_memory),
                     count->size() + 2);
 }
+
+void respell_denormal_mark(Scanner& scanner) { scanner.replace("!amdgpu.ignore.denormal.mode"); }
 
 struct Spelling {
   std::string_view token;  ///< A `*` at its end stands for any text.
@@ -261,6 +266,7 @@ constexpr auto spellings = std::to_array<Spelling>({
     {"bitcast", respell_byte_cast},
     {"\"llvm.loop.vectorize.disable\"", respell_disabled_loop_pass},
     {"\"llvm.loop.distribute.disable\"", respell_disabled_loop_pass},
+    {"!atomic.ignore.denormal.mode", respell_denormal_mark},
     {"dialect", drop_language_dialect},
     {"@llvm.amdgcn.*", respell_async_copy},
     {"@llvm.amdgcn.asyncmark", respell_async_mark},

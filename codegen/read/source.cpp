@@ -148,6 +148,8 @@ std::string describe_foreign_text(std::string_view text) {
   if (!matches("^(define|declare|target|source_filename) ", start)) {
     for (const Format& format : text_formats)
       if (matches(format.sign, start)) return formatted("The input is {}", format.description);
+    if (!start.contains('\n') && matches("\\.(ll|bc|s|hsaco)$", start))
+      return "The input is a file's name, where its contents are needed. In Python, pass a Path.";
     if (start.contains('\0')) return "The input is binary data, neither LLVM text nor bitcode.";
   }
   return {};

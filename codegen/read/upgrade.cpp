@@ -215,9 +215,26 @@ void upgrade_stack(llvm::Function& function) {
   for (llvm::AllocaInst* slot : slots) move_to_stack_space(*slot);
 }
 
+/// Newer LLVMs state these settings once for the module, and LLVM 22 in each function's features.
+void spread_target_flags(llvm::Module& module) {
+  for (const std::string name : {"sramecc", "xnack"}) {
+    const auto* flag = llvm::mdconst::dyn_extract_or_null<llvm::ConstantInt>(
+        module.getModuleFlag("amdgpu." + name));
+    if (flag == nullptr) continue;
+    for (llvm::Function& function : module) {
+      if (function.isDeclaration()) continue;
+      const llvm::StringRef own = function.getFnAttribute("target-features").getValueAsString();
+      function.addFnAttr(
+          "target-features",
+          ((flag->isZero() ? "-" : "+") + name + (own.empty() ? "" : ",") + own).str());
+    }
+  }
+}
+
 }  // namespace
 
 void upgrade_module(llvm::Module& module) {
+  spread_target_flags(module);
   for (llvm::Function& function : llvm::make_early_inc_range(module)) {
     if (function.isIntrinsic()) {
       upgrade_intrinsic(function);

@@ -1,6 +1,6 @@
 #include "codegen/unit/instruction_checks.h"
 
-#include "codegen/ir/queries.h"
+#include "codegen/ir/source_line.h"
 #include "llvm_host/diagnostics.h"
 #include "support/text.h"
 
@@ -39,9 +39,9 @@ void check_arithmetic(const llvm::Instruction& instruction) {
   if (!isa<llvm::BinaryOperator, llvm::FCmpInst, llvm::FPExtInst, llvm::FPTruncInst>(instruction))
     return;
   if (is_wider_than_double(&instruction) || is_wider_than_double(instruction.getOperand(0))) {
-    reject(*instruction.getFunction(),
-           formatted("computes with a type wider than double, which a GPU lacks: {}",
-                     printed(instruction)));
+    reject_at(instruction,
+              formatted("computes with a type wider than double, which a GPU lacks: {}",
+                        printed(instruction)));
   }
 }
 
@@ -53,16 +53,16 @@ void check_scope(const llvm::Instruction& instruction) {
   if (scope.consume_back("one-as")) scope.consume_back("-");
   if (llvm::is_contained({"", "agent", "cluster", "workgroup", "wavefront", "singlethread"}, scope))
     return;
-  reject(*instruction.getFunction(),
-         formatted("uses the unknown syncscope {}. AMD's are agent, workgroup and wavefront.",
-                   in_quotes(name)));
+  reject_at(instruction,
+            formatted("uses the unknown syncscope {}. AMD's are agent, workgroup and wavefront.",
+                      in_quotes(name)));
 }
 
 void check_resource_arithmetic(const llvm::Instruction& instruction) {
   const auto* step = dyn_cast<llvm::GetElementPtrInst>(&instruction);
   if (step == nullptr || step->getAddressSpace() != space::BUFFER_RESOURCE) return;
-  reject(*step->getFunction(), "has a getelementptr on a buffer resource, which is no address. "
-                               "Cast it to address space 7 first.");
+  reject_at(instruction, "has a getelementptr on a buffer resource, which is no address. "
+                         "Cast it to address space 7 first.");
 }
 
 void check_relocation(const llvm::Instruction& instruction) {
@@ -72,7 +72,7 @@ void check_relocation(const llvm::Instruction& instruction) {
       llvm::cast<llvm::MetadataAsValue>(call->getArgOperand(0))->getMetadata());
   if (node == nullptr || node->getNumOperands() == 0 ||
       !llvm::isa_and_nonnull<llvm::MDString>(node->getOperand(0)))
-    reject(*call->getFunction(), "gives llvm.amdgcn.reloc.constant no symbol's name");
+    reject_at(instruction, "gives llvm.amdgcn.reloc.constant no symbol's name");
 }
 
 void check_access(const llvm::Instruction& instruction, const llvm::TargetMachine& machine) {
@@ -83,18 +83,21 @@ void check_access(const llvm::Instruction& instruction, const llvm::TargetMachin
   const llvm::Function& place = *instruction.getFunction();
   const unsigned where = pointer->getType()->getPointerAddressSpace();
   if (where == space::BUFFER_RESOURCE || where > space::MAX_AMDGPU_ADDRESS)
-    reject(place, formatted("accesses address space {}, which is no memory on an AMD GPU", where));
+    reject_at(instruction,
+              formatted("accesses address space {}, which is no memory on an AMD GPU", where));
   if (where == space::REGION_ADDRESS &&
       !(updates && machine.getSubtargetImpl(place)->checkFeatures("+gds,-gfx10-insts")))
-    reject(place, "accesses GDS (address space 2), where LLVM has only atomics, up to gfx908");
+    reject_at(instruction,
+              "accesses GDS (address space 2), where LLVM has only atomics, up to gfx908");
   if (!isa<llvm::LoadInst>(instruction) &&
       (where == space::CONSTANT_ADDRESS || where == space::CONSTANT_ADDRESS_32BIT))
-    reject(place, "stores to the constant address space, which is read-only");
+    reject_at(instruction, "stores to the constant address space, which is read-only");
   if (!instruction.isAtomic()) return;
   llvm::Type* type =
       updates ? instruction.getOperand(1)->getType() : llvm::getLoadStoreType(&instruction);
   const std::uint64_t bits = place.getDataLayout().getTypeSizeInBits(type);
-  if (bits > 64) reject(place, formatted("has an atomic of {} bits; the widest has 64", bits));
+  if (bits > 64)
+    reject_at(instruction, formatted("has an atomic of {} bits; the widest has 64", bits));
 }
 
 void check_host_intrinsic(const llvm::Instruction& instruction) {
@@ -102,8 +105,8 @@ void check_host_intrinsic(const llvm::Instruction& instruction) {
   if (call == nullptr || call->getCalledFunction()->isTargetIntrinsic()) return;
   const llvm::StringRef name = call->getCalledFunction()->getName();
   if (llvm::any_of(host_intrinsics, [&](llvm::StringRef it) { return name.starts_with(it); }))
-    reject(*call->getFunction(),
-           formatted("uses {}, which the AMDGPU back end cannot lower", name.str()));
+    reject_at(instruction,
+              formatted("uses {}, which the AMDGPU back end cannot lower", name.str()));
 }
 
 }  // namespace

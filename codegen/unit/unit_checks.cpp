@@ -2,6 +2,7 @@
 
 #include "codegen/ir/attributes.h"
 #include "codegen/ir/queries.h"
+#include "codegen/ir/source_line.h"
 #include "codegen/prepare/targeting.h"
 #include "codegen/unit/instruction_checks.h"
 #include "support/text.h"
@@ -31,6 +32,12 @@ namespace {
     remedy = "That is NVIDIA's libdevice; AMD's functions are named __ocml_*.";
   else if (llvm::isa<llvm::Function>(symbol))
     remedy += " A GPU has no C library; its math functions are named like __ocml_cbrt_f64.";
+  for (const llvm::User* use : symbol.users()) {
+    const auto* instruction = llvm::dyn_cast<llvm::Instruction>(use);
+    if (instruction == nullptr || instruction->getFunction() != user) continue;
+    remedy += cite_source(*instruction);
+    break;
+  }
   throw LinkError(formatted("{} uses the undefined symbol {}. {}",
                             user != nullptr ? describe_place(*user) : "a global", in_quotes(name),
                             remedy),
@@ -64,8 +71,8 @@ void check_availability(const llvm::Function& intrinsic, const llvm::TargetMachi
     const auto [entry, is_new] = checked.emplace(call->getFunction(), describe_call(*call));
     const auto& [caller, what] = *entry;
     if (is_new && lacks_intrinsic(*machine.getSubtargetImpl(*caller), what))
-      reject(*caller, formatted("uses {}, which {} lacks. Emit the IR for this GPU.", what,
-                                target.processor));
+      reject_at(*call, formatted("uses {}, which {} lacks. Emit the IR for this GPU.", what,
+                                 target.processor));
   }
 }
 

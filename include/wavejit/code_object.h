@@ -91,3 +91,8 @@ private:
 };
 
 }  // namespace wavejit
+
+// The C++ API passes standard containers, whose layout must be the library's.
+#if !defined(__GLIBCXX__) || !_GLIBCXX_USE_CXX11_ABI || defined(_GLIBCXX_DEBUG)
+#error "wavejit's C++ API needs libstdc++ with its default ABI. The C API works with any."
+#endif

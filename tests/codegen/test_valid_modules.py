@@ -103,3 +103,15 @@ def test_assembly_ends_a_wave_and_joins_a_workgroup(load):
     out = np.zeros(128, np.int32)
     load(ir).kernel("k").launch(out, grid=1, block=128)
     assert (out == np.arange(128)[::-1]).all()
+
+
+def test_the_kernel_that_runs_constructors_is_no_spill(build):
+    ir = """@state = addrspace(1) global i32 0
+    @llvm.global_ctors = appending global [1 x {i32, ptr, ptr}]
+      [{i32, ptr, ptr} {i32 1, ptr @start, ptr null}]
+    define internal void @start() {
+      store volatile i32 1, ptr addrspace(1) @state
+      ret void
+    }
+    define amdgpu_kernel void @k() { ret void }"""
+    assert "k" in build(ir, "--spills", "reject").kernels

@@ -114,3 +114,11 @@ def test_a_wheel_builds_with_no_settings_and_holds_everything(source_dir, corpus
     assert "math_table" in run(
         programs / "wavejit", "compile", math, "--arch=gfx942", "-ok", "--report", **bare
     )
+
+
+@pytest.mark.parametrize("macro", ["_GLIBCXX_USE_CXX11_ABI=0", "_GLIBCXX_DEBUG"])
+def test_a_host_with_another_abi_fails_to_build(source_dir, macro):
+    command = ["g++", "-std=c++20", "-E", f"-D{macro}", "-Iinclude", "include/wavejit/compiler.h"]
+    done = subprocess.run(command, cwd=source_dir, capture_output=True, text=True)
+    assert done.returncode != 0
+    assert "default ABI" in done.stderr

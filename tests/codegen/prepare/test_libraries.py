@@ -93,3 +93,18 @@ def test_math_intrinsics_compile_and_match_numpy(cli, tmp_path, element, dtype):
     expected = [function(x.astype(np.float64)) for function in MATH.values()]
     result = np.load(tmp_path / "result/0.npy")
     np.testing.assert_allclose(result, expected, rtol=8 * np.finfo(dtype).eps)
+
+
+def test_a_librarys_kernel_is_kept_for_its_state(build, tmp_path):
+    (tmp_path / "library").write_text("""
+    @state = internal addrspace(1) global i32 0
+    define i32 @outer(i32 %x) {
+      %y = load i32, ptr addrspace(1) @state
+      ret i32 %y
+    }
+    define amdgpu_kernel void @seed(i32 %x) {
+      store i32 %x, ptr addrspace(1) @state
+      ret void
+    }
+    define amdgpu_kernel void @spare() { ret void }""")
+    assert set(build(CALLER, "--link", "library").kernels) == {"work", "seed"}

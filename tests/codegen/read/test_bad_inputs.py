@@ -188,3 +188,40 @@ def test_a_loop_hint_without_its_number_is_named(hint, build):
     }}
     !0 = distinct !{{!0, !{{!"llvm.loop.{hint}}}}}"""
     assert "must be one integer" in build(ir, status=1)
+
+
+@pytest.mark.parametrize(
+    "instruction",
+    [
+        "call void @missing()",
+        "call void @k()",
+        "store volatile i32 0, ptr addrspace(4) inttoptr (i64 8 to ptr addrspace(4))",
+        'fence syncscope("planet") acquire',
+        "call void @llvm.amdgcn.s.wait.loadcnt(i16 0)",
+    ],
+)
+def test_an_error_about_an_instruction_gives_its_source_line(build, instruction):
+    ir = f"""declare void @missing()
+    define amdgpu_kernel void @main() !dbg !3 {{
+      {instruction}, !dbg !5
+      ret void
+    }}
+    define amdgpu_kernel void @k() {{ ret void }}
+    !llvm.module.flags = !{{!0}}
+    !llvm.dbg.cu = !{{!1}}
+    !0 = !{{i32 2, !"Debug Info Version", i32 3}}
+    !1 = distinct !DICompileUnit(language: DW_LANG_Python, file: !2, emissionKind: LineTablesOnly)
+    !2 = !DIFile(filename: "model.py", directory: "")
+    !3 = distinct !DISubprogram(file: !2, type: !4, spFlags: DISPFlagDefinition, unit: !1)
+    !4 = !DISubroutineType(types: !{{}})
+    !5 = !DILocation(line: 42, scope: !3)"""
+    assert "See model.py:42." in build(ir, "--preoptimized", status=1)
+
+
+def test_a_files_name_is_not_blamed_on_llvm(build):
+    assert "a file's name" in build("my kernels.ll", status=1)
+
+
+def test_a_relocatable_object_is_no_code_object(cli, llvm_tool, saxpy, tmp_path):
+    llvm_tool("llc", "-mcpu=gfx942", "-filetype=obj", saxpy, "-o", tmp_path / "k.o")
+    assert "ld.lld -shared" in cli("inspect", tmp_path / "k.o", status=1).stderr

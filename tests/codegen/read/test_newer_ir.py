@@ -212,3 +212,28 @@ def test_what_has_no_translation_is_named(compile_ir, body, construct):
     with pytest.raises(wavejit.Error, match="newer than LLVM 22") as caught:
         compile_ir(kernel(body))
     assert construct in str(caught.value)
+
+
+def test_the_newer_denormal_mark_keeps_the_hardwares_atomic(compile_ir):
+    ir = """define amdgpu_kernel void @k(ptr addrspace(1) %p, float %x) {
+      %old = atomicrmw fadd ptr addrspace(1) %p, float %x syncscope("agent") monotonic,
+        !amdgpu.no.fine.grained.memory !0, !atomic.ignore.denormal.mode !0
+      ret void
+    }
+    !0 = !{}"""
+    assert "global_atomic_add_f32" in compile_ir(ir, arch="gfx90a").disassemble()
+
+
+def test_target_flags_become_the_targets_settings(compile_ir):
+    ir = """define amdgpu_kernel void @k() { ret void }
+    !llvm.module.flags = !{!0, !1}
+    !0 = !{i32 1, !"amdgpu.xnack", i32 0}
+    !1 = !{i32 1, !"amdgpu.sramecc", i32 1}"""
+    assert compile_ir(ir).arch == "gfx942:sramecc+:xnack-"
+    with pytest.raises(wavejit.CompileError, match="made for xnack-"):
+        compile_ir(ir, arch="gfx942:xnack+")
+
+
+def test_a_values_name_does_not_keep_a_mark():
+    ir = "%tile.lds.base = add i32 0, 0\ncall void @llvm.amdgcn.wait.asyncmark(i16 0)\n"
+    assert "s.waitcnt" in respell(ir)
