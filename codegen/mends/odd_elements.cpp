@@ -36,20 +36,23 @@ Value* cut(llvm::IRBuilder<>& builder, Value* bits, llvm::Type* type) {
   return vector;
 }
 
-/// In memory such a vector is one integer.
+/// In memory such a vector is one integer. O3 can shorten a load to `<9 x i1>`, and the back end
+/// then takes the rest of the last byte for zeros, so a load reads whole bytes.
 void access_as_bits(llvm::Instruction& access) {
   if (!llvm::isa<llvm::LoadInst, llvm::StoreInst>(access)) return;
   llvm::Type* type = llvm::getLoadStoreType(&access);
-  if (!has_odd_elements(type)) return;
+  const bool ends_in_mid_byte = llvm::isa<llvm::LoadInst>(access) && type->isVectorTy() &&
+                                type->getPrimitiveSizeInBits() % 8 != 0;
+  if (!has_odd_elements(type) && !ends_in_mid_byte) return;
   llvm::IRBuilder<> builder(&access);
   llvm::Type* whole = builder.getIntNTy(type->getPrimitiveSizeInBits());
   if (llvm::isa<llvm::StoreInst>(access))
     return access.setOperand(0, builder.CreateBitCast(access.getOperand(0), whole));
   llvm::Instruction* bits = builder.Insert(access.clone());
-  bits->mutateType(whole);
+  bits->mutateType(builder.getIntNTy(llvm::alignTo(whole->getIntegerBitWidth(), 8)));
   bits->dropUBImplyingAttrsAndMetadata();
   bits->setMetadata(llvm::LLVMContext::MD_range, nullptr);
-  access.replaceAllUsesWith(builder.CreateBitCast(bits, type));
+  access.replaceAllUsesWith(builder.CreateBitCast(builder.CreateTrunc(bits, whole), type));
   access.eraseFromParent();
 }
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from judge import assert_right, in_each_lane, integers
+from judge import GPUS, assert_mended, assert_right, in_each_lane, integers, run
 
 import wavejit
 
@@ -108,3 +108,15 @@ def test_a_vector_of_one_byte_is_cut_to_a_bit_and_widened():
               %only = extractelement <1 x i32> %moved, i32 0   %r = add i32 %only, %step"""
     expected = (a & 1).astype(np.uint32) + 2 * (a[0] & 1)
     assert_right(in_each_lane("i32", body, expected, [("i8", a)]))
+
+
+def test_one_bit_of_a_loaded_vector_leaves_its_neighbours_behind():
+    a = integers(np.uint8, 2)
+    body = """%bits = trunc <2 x i8> %a to <2 x i1>   %second = extractelement <2 x i1> %bits, i32 1
+              %three = select i1 %second, <3 x i16> splat (i16 1), <3 x i16> zeroinitializer
+              %r = shufflevector <3 x i16> %three, <3 x i16> zeroinitializer,
+                                 <4 x i32> <i32 0, i32 1, i32 2, i32 3>"""
+    expected = (a[:, 1:] & 1) * np.array([1, 1, 1, 0], np.uint16)
+    case = in_each_lane("<4 x i16>", body, expected, [("<2 x i8>", a)])
+    assert_mended(case, GPUS[2:])
+    np.testing.assert_array_equal(run(case, case.ir, "cpu", arch="gfx950"), expected)
