@@ -24,4 +24,14 @@ function(wavejit_precompile_all)
   wavejit_precompile(wavejit_unit_tests ${standard} gmock/gmock.h)
 endfunction()
 
+# No parser reaches the devices, which are a third of the build.
+function(wavejit_leave_out_devices)
+  file(GLOB_RECURSE sources c_api/*.cpp emulator/*.cpp runtime/*.cpp)
+  set_property(SOURCE ${sources} TARGET_DIRECTORY wavejit_internal PROPERTY HEADER_FILE_ONLY ON)
+  target_link_options(wavejit_fuzz PRIVATE LINKER:--gc-sections)
+endfunction()
+
 cmake_language(DEFER CALL wavejit_precompile_all)
+if(WAVEJIT_FUZZER_ONLY)
+  cmake_language(DEFER CALL wavejit_leave_out_devices)
+endif()

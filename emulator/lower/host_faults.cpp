@@ -4,6 +4,7 @@
 
 #include <llvm/CodeGen/TargetLowering.h>
 #include <llvm/CodeGen/TargetSubtargetInfo.h>
+#include <llvm/Target/TargetMachine.h>
 
 namespace wavejit::emulator {
 namespace {
