@@ -15,13 +15,22 @@ from ... import _core
 from ..._cache import CacheFolder
 from ..._code import CodeObject
 from ..._compiler import Compiler
-from ..._errors import CompileError, LimitError, LinkError, OptionError, ParseError, WorkerError
+from ..._errors import (
+    CompileError,
+    LimitError,
+    LinkError,
+    OptionError,
+    ParseError,
+    SpillError,
+    WorkerError,
+)
 from ..._log import logger
 from ..._options import CompileOptions, lay_out
 from .._release import import_triton, is_before
 from ._accumulators import reject_oversized_accumulators
 from ._listing import deferred, is_read_at_once
 from ._lowering import COUNTED_WAIT, UNOPTIMISED, SharedLowerings, lower_again, without_o3
+from ._second_o3 import Outcome, choose_ir, scratch_of
 
 EMPTY_KERNEL = "define amdgpu_kernel void @empty() { ret void }"
 
@@ -97,6 +106,7 @@ class Generator:
         lower, generate, assemble = stages["llir"], stages["amdgcn"], stages["hsaco"]
         our_lower = without_o3(lower) if self._runs_o3 and not _reason_to_decline() else lower
         tritons_ir: dict[str, Callable[[], str]] = {}
+        outcomes: dict[str, Outcome] = {}
         compiled: dict[str, bytes] = {}
 
         def make_llir(module: Any, metadata: dict[str, Any]) -> Any:
@@ -104,17 +114,25 @@ class Generator:
             if self._options.get("spills") == "reject-early":
                 reject_oversized_accumulators(ttgir, options)
             ir = self._lowerings.lower(our_lower, module, ttgir, metadata)
-            if ir.startswith(UNOPTIMISED):
-                tritons_ir[ir] = functools.partial(
-                    lower_again, lower, ttgir, module.context, before
-                )
+            if not ir.startswith(UNOPTIMISED):
+                return ir
+            tritons_ir[ir] = functools.partial(lower_again, lower, ttgir, module.context, before)
+            if _reason_to_decline(ir):
+                return ir
+            ir, outcome = choose_ir(ir, tritons_ir[ir], functools.partial(self._try, options))
+            # Code that spills is asked for again, for the warning that its trial held back.
+            if not isinstance(outcome, CodeObject) or scratch_of(outcome) == 0:
+                outcomes[ir] = outcome
             return ir
 
         def make_amdgcn(ir: str, metadata: dict[str, Any]) -> Any:
             settings = self.settings(options, ir)
             if is_watched or is_read_at_once() or metadata.get("ir_override"):
                 settings["emit"] = "gcn"
-            code = _reason_to_decline(ir) or self._compile(ir, settings)
+                outcomes.clear()
+            code = _reason_to_decline(ir) or outcomes.get(ir) or self._compile(ir, settings)
+            if isinstance(code, SpillError):
+                raise code
             if isinstance(code, str):
                 listing = generate(tritons_ir[ir]() if ir in tritons_ir else ir, metadata)
                 self._warn(metadata["name"], code)
@@ -131,6 +149,15 @@ class Generator:
             return compiled.get(listing) or self._apply_spill_policy(assemble(listing, metadata))
 
         stages.update(llir=make_llir, amdgcn=make_amdgcn, hsaco=make_hsaco)
+
+    def _try(self, options: Any, ir: str) -> Outcome:
+        settings = self.settings(options, ir)
+        if settings.get("spills") in (None, "warn"):
+            settings["spills"] = "allow"
+        try:
+            return self._compile(ir, settings)
+        except SpillError as error:
+            return error
 
     def _compile(self, ir: str, settings: CompileOptions) -> CodeObject | str:
         """The code, or why it is left to Triton."""
