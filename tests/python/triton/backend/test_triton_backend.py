@@ -266,9 +266,11 @@ def test_a_sweep_compiles_side_by_side_and_drops_what_spills(compile_only, monke
     compiler = wavejit.Compiler(jobs=2)
     wavejit.triton.enable(compiler, spills="reject", kernel_options={"*": {"max_vgprs": 16}})
     both_started, compile_ir = threading.Barrier(2, timeout=60), compiler.compile
+    first_two = threading.Semaphore(2)
 
     def meet_and_compile(ir, **options):
-        both_started.wait()
+        if first_two.acquire(blocking=False):
+            both_started.wait()
         return compile_ir(ir, **options)
 
     monkeypatch.setattr(compiler, "compile", meet_and_compile)
