@@ -24,9 +24,9 @@ function(wavejit_precompile_all)
   wavejit_precompile(wavejit_unit_tests ${standard} gmock/gmock.h)
 endfunction()
 
-# No parser reaches the devices, which are a third of the build.
+# No parser reaches the runtimes or the instruction set, which are a fifth of the build.
 function(wavejit_leave_out_devices)
-  file(GLOB_RECURSE sources c_api/*.cpp emulator/*.cpp runtime/*.cpp)
+  file(GLOB_RECURSE sources c_api/*.cpp emulator/isa/*.cpp runtime/*.cpp)
   set_property(SOURCE ${sources} TARGET_DIRECTORY wavejit_internal PROPERTY HEADER_FILE_ONLY ON)
   target_link_options(wavejit_fuzz PRIVATE LINKER:--gc-sections)
 endfunction()
