@@ -31,7 +31,7 @@ public:
   }
 
   std::unique_ptr<backend::Kernel> kernel(const KernelInfo& info) override {
-    return std::make_unique<Kernel>(
+    return std::make_unique<LaneKernel>(
         host_, find(plan_.kernels, info.name), info,
         [this, &info](const KernelPlan& form) { return link(form, info); });
   }

@@ -1,6 +1,7 @@
 """A folder includes only its own headers, those of lower layers, and the public ones."""
 
 import re
+import subprocess
 
 # Lowest first; docs/architecture.md gives each one's job.
 LAYERS = [
@@ -78,3 +79,19 @@ def test_files_that_a_build_may_join_keep_their_private_functions_apart(source_d
                 call = re.compile(rf"(?<![\w.>:]){name}\(")
                 users = [it.name for it in texts if it != path and call.search(texts[it])]
                 assert not users, f"{name} of {path} is also a name in {users}"
+
+
+def test_no_two_types_share_a_name(source_dir):
+    """The linker would mix up their destructors, unless the compiler happens to inline them."""
+    homes = {}
+    command = ["git", "ls-files", "*.h", "*.cpp", ":!tests", ":!bench", ":!examples"]
+    for name in subprocess.check_output(command, cwd=source_dir, text=True).splitlines():
+        spaces = []
+        for line in (source_dir / name).read_text().splitlines():
+            if opened := re.fullmatch(r"namespace ([\w:]*) ?\{", line):
+                spaces.append(opened[1] or name)
+            elif line.startswith("}  // namespace"):
+                spaces.pop()
+            elif found := re.match(r"(?:class|struct) (?:\S+\) |\w+_API )?([\w:]+)[^;<]*\{", line):
+                assert homes.setdefault("::".join([*spaces, found[1]]), name) == name, found[1]
+    assert len(homes) > 100

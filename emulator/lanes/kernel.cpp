@@ -13,7 +13,7 @@ Region extent_of(const backend::BufferArgument& buffer, const Allocations& alloc
 
 }  // namespace
 
-Kernel::Kernel(Host& host, const KernelPlan& plan, const KernelInfo& info, Link link)
+LaneKernel::LaneKernel(Host& host, const KernelPlan& plan, const KernelInfo& info, Link link)
     : host_(host), plan_(plan), wave_size_(info.wave_size), link_(std::move(link)),
       loop_plan_(plan) {
   if (plan.loop.symbol.empty()) {
@@ -25,7 +25,7 @@ Kernel::Kernel(Host& host, const KernelPlan& plan, const KernelInfo& info, Link 
   loop_.emplace(link_(loop_plan_));
 }
 
-bool Kernel::may_run_as_loop(const backend::Dispatch& dispatch) const {
+bool LaneKernel::may_run_as_loop(const backend::Dispatch& dispatch) const {
   const auto [width, height, depth] = dispatch.block;
   if (plan_.loop.needs_rows && height * depth > 1 && width % wave_size_ != 0) return false;
   for (const backend::BufferArgument& written : dispatch.buffers) {
@@ -41,7 +41,7 @@ bool Kernel::may_run_as_loop(const backend::Dispatch& dispatch) const {
   return true;
 }
 
-const Executable& Kernel::in_lockstep() {
+const Executable& LaneKernel::in_lockstep() {
   std::unique_lock lock(mutex_);
   if (lockstep_) return *lockstep_;
   lock.unlock();
@@ -50,7 +50,7 @@ const Executable& Kernel::in_lockstep() {
   return lockstep_ ? *lockstep_ : lockstep_.emplace(made);
 }
 
-void Kernel::launch(const backend::Dispatch& dispatch, backend::Stream& /*stream*/) {
+void LaneKernel::launch(const backend::Dispatch& dispatch, backend::Stream& /*stream*/) {
   const Executable& form = loop_ && may_run_as_loop(dispatch) ? *loop_ : in_lockstep();
   Launch launch(host_, form, dispatch);
   launch.run([&] { return std::make_unique<Workgroup>(launch, form); });

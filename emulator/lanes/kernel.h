@@ -6,12 +6,12 @@
 namespace wavejit::emulator {
 
 /// Runs a kernel as a loop in the launches that allow it, and otherwise in lockstep.
-class Kernel final : public backend::Kernel {
+class LaneKernel final : public backend::Kernel {
 public:
   /// Makes the host code of one form.
   using Link = std::function<Executable(const KernelPlan&)>;
 
-  Kernel(Host& host, const KernelPlan& plan, const KernelInfo& info, Link link);
+  LaneKernel(Host& host, const KernelPlan& plan, const KernelInfo& info, Link link);
 
   void launch(const backend::Dispatch& dispatch, backend::Stream& stream) override;
   [[nodiscard]] std::uint32_t dynamic_lds_start() const override { return plan_.static_lds_bytes; }
