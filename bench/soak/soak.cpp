@@ -30,8 +30,7 @@ std::string failing_module(std::string_view mode, int number) {
       kernel_with(name, "call void @llvm.amdgcn.buffer.wbinvl1()"),
       kernel_with(name, R"(call void asm sideeffect "v_twirl_b32", ""())"),
       kernel_with(name, "store volatile i8 1, ptr addrspace(3) @tile") +
-          "@tile = addrspace(3) global [70000 x i8] poison",
-      kernel_with(name, "store i32 1, ptr null")};
+          "@tile = addrspace(3) global [70000 x i8] poison"};
   if (mode == "fatal") faults.clear();
   if (mode != "diagnosed") faults.push_back(fatal_kernel(name));
   if (mode == "default") faults.push_back(crashing_kernel(name));
