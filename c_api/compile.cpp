@@ -1,6 +1,5 @@
 #include "c_api/handles.h"
 #include "c_api/option_list.h"
-#include "support/kernel_fields.h"
 
 #include <algorithm>
 
@@ -9,8 +8,9 @@ using wavejit::OptionList;
 
 namespace {
 
-wavejit::CompileOptions compile_options(const char* const* options) {
-  OptionList list(options);
+wavejit::CompileOptions compile_options(const wavejit_compiler* compiler,
+                                        const char* const* options) {
+  OptionList list(options, required(compiler, "compiler").libraries.get());
   auto taken = list.take<wavejit::CompileOptions>();
   list.expect_no_more();
   return taken;
@@ -18,21 +18,13 @@ wavejit::CompileOptions compile_options(const char* const* options) {
 
 wavejit_bundle with_bytes(const wavejit::Bundle& bundle) { return {bundle, bundle.to_bytes()}; }
 
-wavejit_kernel_info to_c(const wavejit::KernelInfo& kernel) {
-  wavejit_kernel_info info{.name = kernel.name.c_str(),
-                           .argument_count = static_cast<std::uint32_t>(kernel.arguments.size())};
-  wavejit::for_each_field(kernel, [&]<class Value>(const auto& row, const Value& value) {
-    if constexpr (std::is_arithmetic_v<Value> && requires { row.of(info); }) row.of(info) = value;
-  });
-  return info;
-}
-
 }  // namespace
 
-wavejit_code wavejit::c_api::describe(const wavejit::CodeObject& code) {
-  wavejit_code result{code, code.to_json(), {}};
-  for (const wavejit::KernelInfo& kernel : code.kernels()) result.kernels.push_back(to_c(kernel));
-  return result;
+void wavejit::c_api::connect_log(LogOptions& log, const wavejit_callbacks* callbacks) {
+  if (callbacks == nullptr || callbacks->log == nullptr) return;
+  log.sink = [callbacks = *callbacks](LogLevel level, std::string_view message) {
+    callbacks.log(callbacks.context, static_cast<int>(level), std::string(message).c_str());
+  };
 }
 
 const char* wavejit_version() {
@@ -40,12 +32,32 @@ const char* wavejit_version() {
   return version.c_str();
 }
 
+const char* wavejit_llvm_version() {
+  static const std::string version(wavejit::llvm_version());
+  return version.c_str();
+}
+
 wavejit_error* wavejit_compiler_create(const char* const* options, wavejit_compiler** result) {
+  return wavejit_compiler_create_with(options, nullptr, result);
+}
+
+wavejit_error* wavejit_compiler_create_with(const char* const* options,
+                                            const wavejit_callbacks* callbacks,
+                                            wavejit_compiler** result) {
   return create(result, [&] {
     OptionList list(options);
-    const auto compiler_options = list.take<wavejit::CompilerOptions>();
+    auto compiler_options = list.take<wavejit::CompilerOptions>();
     list.expect_no_more();
+    connect_log(compiler_options.log, callbacks);
     return wavejit_compiler{wavejit::Compiler(compiler_options)};
+  });
+}
+
+wavejit_error* wavejit_compiler_add_library(const wavejit_compiler* compiler, const char* name,
+                                            const void* bytes, size_t size) {
+  return attempt([&] {
+    required(compiler, "compiler")
+        .libraries->set(&required(name, "name"), std::string(bytes_at(bytes, size, "bytes")));
   });
 }
 
@@ -54,22 +66,11 @@ void wavejit_compiler_free(wavejit_compiler* compiler) { delete compiler; }
 wavejit_error* wavejit_compile(const wavejit_compiler* compiler, const void* ir, size_t size,
                                const char* const* options, wavejit_code** result) {
   return create(result, [&] {
-    return describe(required(compiler, "compiler")
-                        .compiler.compile(bytes_at(ir, size, "ir"), compile_options(options)));
+    return describe(
+        required(compiler, "compiler")
+            .compiler.compile(bytes_at(ir, size, "ir"), compile_options(compiler, options)));
   });
 }
-
-const void* wavejit_code_bytes(const wavejit_code* code) { return code->code.bytes().data(); }
-size_t wavejit_code_size(const wavejit_code* code) { return code->code.bytes().size(); }
-const char* wavejit_code_json(const wavejit_code* code) { return code->json.c_str(); }
-const char* wavejit_code_listing(const wavejit_code* code) {
-  return code->code.report() != nullptr ? code->code.report()->listing.c_str() : "";
-}
-size_t wavejit_code_kernel_count(const wavejit_code* code) { return code->kernels.size(); }
-const wavejit_kernel_info* wavejit_code_kernel(const wavejit_code* code, size_t index) {
-  return index < code->kernels.size() ? &code->kernels[index] : nullptr;
-}
-void wavejit_code_free(wavejit_code* code) { delete code; }
 
 wavejit_error* wavejit_compile_async(const wavejit_compiler* compiler, const void* ir, size_t size,
                                      const char* const* options, wavejit_future** result) {
@@ -86,7 +87,7 @@ wavejit_error* wavejit_compile_many(const wavejit_compiler* compiler,
     std::vector<wavejit::CompileRequest> batch;
     for (const wavejit_request& request : std::span(&required(requests, "requests"), count))
       batch.push_back({std::string(bytes_at(request.ir, request.size, "ir")),
-                       compile_options(request.options)});
+                       compile_options(compiler, request.options)});
     const wavejit::Compiler& worker = required(compiler, "compiler").compiler;
     std::vector<std::unique_ptr<wavejit_future>> futures;
     for (const wavejit::CompileFuture& future : worker.compile_many(std::move(batch)))
@@ -116,7 +117,7 @@ wavejit_error* wavejit_compile_bundle(const wavejit_compiler* compiler, const vo
       targets.emplace_back(*arch);
     return with_bytes(wavejit::Bundle::compile(required(compiler, "compiler").compiler,
                                                bytes_at(ir, size, "ir"), targets,
-                                               compile_options(options)));
+                                               compile_options(compiler, options)));
   });
 }
 

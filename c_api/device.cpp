@@ -5,27 +5,43 @@ using namespace wavejit::c_api;  // NOLINT(google-build-using-namespace)
 using wavejit::OptionList;
 
 wavejit_error* wavejit_jit_create(const char* const* options, wavejit_jit** result) {
+  return wavejit_jit_create_with(options, nullptr, result);
+}
+
+wavejit_error* wavejit_jit_create_with(const char* const* options,
+                                       const wavejit_callbacks* callbacks, wavejit_jit** result) {
   return create(result, [&] {
     OptionList list(options);
-    const wavejit::JitOptions both{list.take<wavejit::DeviceOptions>(),
-                                   list.take<wavejit::CompilerOptions>()};
+    wavejit::JitOptions both{list.take<wavejit::DeviceOptions>(),
+                             list.take<wavejit::CompilerOptions>()};
     list.expect_no_more();
+    connect_log(both.compiler.log, callbacks);
+    if (callbacks != nullptr && callbacks->print != nullptr)
+      both.device.print = [callbacks = *callbacks](std::string_view text) {
+        callbacks.print(callbacks.context, text.data(), text.size());
+      };
     return wavejit_jit{wavejit::Jit(both)};
   });
 }
 
+const wavejit_compiler* wavejit_jit_compiler(const wavejit_jit* jit) { return &jit->compiler; }
+const char* wavejit_jit_device(const wavejit_jit* jit) {
+  return to_string(jit->jit.device().info().kind).data();
+}
+const char* wavejit_jit_arch(const wavejit_jit* jit) {
+  return jit->jit.device().info().arch.c_str();
+}
 void wavejit_jit_free(wavejit_jit* jit) { delete jit; }
 
 wavejit_error* wavejit_load(const wavejit_jit* jit, const void* input, size_t size,
                             const char* const* options, wavejit_module** result) {
   return create(result, [&] {
-    OptionList list(options);
+    OptionList list(options, required(jit, "jit").compiler.libraries.get());
     const auto compile_options = list.take<wavejit::CompileOptions>();
     const auto load_options = list.take<wavejit::LoadOptions>();
     list.expect_no_more();
-    const wavejit::Jit& loader = required(jit, "jit").jit;
     return wavejit_module{
-        loader.load(bytes_at(input, size, "input"), compile_options, load_options)};
+        jit->jit.load(bytes_at(input, size, "input"), compile_options, load_options)};
   });
 }
 
@@ -45,6 +61,16 @@ wavejit_error* wavejit_module_global(const wavejit_module* module, const char* n
   return create(result, [&] {
     return wavejit_buffer{required(module, "module").module.global(&required(name, "name"))};
   });
+}
+
+const char* wavejit_module_kernel_name(const wavejit_module* module, size_t index) {
+  const std::vector<std::string>& names = module->module.kernel_names();
+  return index < names.size() ? names[index].c_str() : nullptr;
+}
+
+void* wavejit_kernel_handle(const wavejit_kernel* kernel) { return kernel->kernel.native_handle(); }
+void* wavejit_kernel_module_handle(const wavejit_kernel* kernel) {
+  return kernel->kernel.native_module();
 }
 
 void wavejit_module_free(wavejit_module* module) { delete module; }

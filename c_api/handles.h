@@ -1,6 +1,8 @@
 // What the C API's handles hold, and how its functions turn exceptions into errors.
 #pragma once
 
+#include "c_api/libraries_in_memory.h"
+
 #include <wavejit/wavejit.h>
 #include <wavejit/wavejit_c.h>
 
@@ -20,6 +22,12 @@ struct wavejit_error {
 
 struct wavejit_compiler {
   wavejit::Compiler compiler;
+  std::shared_ptr<wavejit::c_api::LibrariesInMemory> libraries =
+      std::make_shared<wavejit::c_api::LibrariesInMemory>();
+};
+
+struct wavejit_text {
+  std::string text;
 };
 
 struct wavejit_code {
@@ -30,6 +38,7 @@ struct wavejit_code {
 
 struct wavejit_jit {
   wavejit::Jit jit;
+  wavejit_compiler compiler{jit.compiler()};
 };
 
 struct wavejit_module {
@@ -107,5 +116,7 @@ inline std::string_view bytes_at(const void* data, std::size_t size, const char*
 }
 
 wavejit_code describe(const CodeObject& code);
+/// Sends the log to `callbacks`, if they take it.
+void connect_log(LogOptions& log, const wavejit_callbacks* callbacks);
 
 }  // namespace wavejit::c_api

@@ -12,7 +12,8 @@
 
 namespace wavejit {
 
-OptionList::OptionList(const char* const* options) {
+OptionList::OptionList(const char* const* options, c_api::LibrariesInMemory* in_memory)
+    : in_memory_(in_memory) {
   for (; options != nullptr && *options != nullptr; ++options) {
     const std::string_view option = *options;
     const std::size_t equals = option.find('=');
@@ -43,8 +44,10 @@ void OptionList::take(const OptionRow& row, Value& value) {
 }
 
 void OptionList::take(const OptionRow& row, std::vector<Library>& libraries) {
-  for (const std::string_view path : take_all(row.name))
-    libraries.push_back({.name = std::string(path), .ir = read_file(path)});
+  for (const std::string_view name : take_all(row.name)) {
+    auto bytes = in_memory_ != nullptr ? in_memory_->find(name) : std::nullopt;
+    libraries.push_back({std::string(name), bytes ? *std::move(bytes) : read_file(name)});
+  }
 }
 
 /// `KERNEL:NAME=VALUE`, where the kernel may be `*`.

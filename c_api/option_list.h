@@ -1,5 +1,6 @@
 #pragma once
 
+#include "c_api/libraries_in_memory.h"
 #include "support/option.h"
 
 #include <wavejit/jit.h>
@@ -13,7 +14,8 @@ namespace wavejit {
 /// The "name=value" strings of a C caller. Each `take` removes the names that it knows.
 class OptionList {
 public:
-  explicit OptionList(const char* const* options);
+  /// A library that `in_memory` lacks is read from the file of its name.
+  explicit OptionList(const char* const* options, c_api::LibrariesInMemory* in_memory = nullptr);
 
   /// For each struct that has an `option_table`.
   template <class Options>
@@ -30,6 +32,7 @@ private:
   void take(const OptionRow& row, std::map<std::string, KernelOptions>& kernels);
 
   std::vector<std::pair<std::string_view, std::string_view>> options_;
+  c_api::LibrariesInMemory* in_memory_;
 };
 
 }  // namespace wavejit

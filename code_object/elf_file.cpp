@@ -109,6 +109,17 @@ std::vector<ElfFile::Symbol> ElfFile::symbols(unsigned table) const {
   return symbols;
 }
 
+std::vector<std::string_view> ElfFile::undefined_names() const {
+  std::vector<std::string_view> undefined;
+  for (const Section& section : checked(file_.sections())) {
+    if (section.sh_type != elf::SHT_SYMTAB) continue;
+    const llvm::StringRef names = checked(file_.getStringTableForSymtab(section));
+    for (const auto& symbol : checked(file_.symbols(&section)))
+      if (symbol.isUndefined()) undefined.emplace_back(checked(symbol.getName(names)));
+  }
+  return undefined;
+}
+
 std::vector<ElfFile::Segment> ElfFile::segments() const {
   std::vector<Segment> segments;
   for (const auto& segment : checked(file_.program_headers()))

@@ -54,6 +54,8 @@ public:
   [[nodiscard]] std::vector<Symbol> symbols() const;
   /// Those of one table: `SHT_DYNSYM`, or `SHT_SYMTAB`, which has the local ones too.
   [[nodiscard]] std::vector<Symbol> symbols(unsigned table) const;
+  /// The names that an object leaves for the linker to resolve.
+  [[nodiscard]] std::vector<std::string_view> undefined_names() const;
   /// Those that a loader maps, and what it then patches.
   [[nodiscard]] std::vector<Segment> segments() const;
   [[nodiscard]] std::vector<Relocation> dynamic_relocations() const;

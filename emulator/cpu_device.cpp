@@ -12,7 +12,7 @@ public:
       : Device(DeviceKind::cpu, "CPU", options), optimised_(options.run_optimized) {}
 
   [[nodiscard]] bool needs_ir() const override { return true; }
-  std::unique_ptr<backend::Module> load(const Program& program) override {
+  std::unique_ptr<EmulatedModule> make_module(const Program& program) override {
     Translation translation = translate_program(host(), program, {.optimised = optimised_});
     if (!translation.plan.assembly.empty()) return isa::load_machine_code(host(), program.code);
     return load_ir(host(), program, std::move(translation));

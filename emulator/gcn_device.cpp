@@ -13,7 +13,7 @@ public:
         optimised_(options.run_optimized), log_(std::move(log)) {}
 
   [[nodiscard]] bool needs_ir() const override { return verifies_; }
-  std::unique_ptr<backend::Module> load(const Program& program) override {
+  std::unique_ptr<EmulatedModule> make_module(const Program& program) override {
     return verifies_ ? load_verified(host(), program, optimised_, log_)
                      : isa::load_machine_code(host(), program.code);
   }

@@ -16,7 +16,7 @@ namespace {
 
 /// All of it is translated when it loads, which finds what must be refused. A kernel gets its host
 /// code only when it is first asked for.
-class Module final : public backend::Module {
+class Module final : public EmulatedModule {
 public:
   Module(Host& host, Program program, TranslateOptions options, ModulePlan plan)
       : host_(host), program_(std::move(program)), options_(std::move(options)),
@@ -39,6 +39,14 @@ public:
   void* global(const GlobalInfo& info) override {
     const std::scoped_lock lock(linking_);
     return address_of(find(plan_.globals, info.name));
+  }
+
+  void run_lifetime_kernel(std::string_view name, backend::Stream& stream, bool quiet) override {
+    // The optimiser may have left the code object without it.
+    const KernelInfo info{.name = std::string(name),
+                          .dynamic_stack = true,
+                          .wave_size = find_target(options_.arch).wave_size};
+    if (plan_.kernels.contains(info.name)) launch_alone(*kernel(info), stream, quiet);
   }
 
 private:
@@ -93,8 +101,8 @@ Translation translate_program(const Host& host, const Program& program, Translat
   return {options, program.host_compiler->translate(options)};
 }
 
-std::unique_ptr<backend::Module> load_ir(Host& host, const Program& program,
-                                         Translation translation) {
+std::unique_ptr<EmulatedModule> load_ir(Host& host, const Program& program,
+                                        Translation translation) {
   return std::make_unique<Module>(host, program, std::move(translation.options),
                                   std::move(translation.plan));
 }

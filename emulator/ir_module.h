@@ -3,7 +3,7 @@
 
 #include "emulator/lower/translate.h"
 #include "emulator/run/host.h"
-#include "runtime/backend.h"
+#include "emulator/run/lifetime.h"
 
 namespace wavejit::emulator {
 
@@ -16,7 +16,7 @@ struct Translation {
 Translation translate_program(const Host& host, const Program& program, TranslateOptions options);
 
 /// The plan must have no `assembly`.
-std::unique_ptr<backend::Module> load_ir(Host& host, const Program& program,
-                                         Translation translation);
+std::unique_ptr<EmulatedModule> load_ir(Host& host, const Program& program,
+                                        Translation translation);
 
 }  // namespace wavejit::emulator

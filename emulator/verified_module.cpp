@@ -154,14 +154,14 @@ private:
   std::unique_ptr<backend::Kernel> code_;
 };
 
-class Module final : public backend::Module {
+class Module final : public EmulatedModule {
 public:
   Module(Host& host, const Program& program, Translation translation, const Log& log)
       : shared_{host, log}, plans_(translation.plan.kernels),
         code_(isa::load_machine_code(host, program.code)),
         ir_(load_ir(host, program, std::move(translation))) {
     for (const GlobalInfo& global : program.code.globals()) {
-      const auto copy_in = [&](backend::Module& module) {
+      const auto copy_in = [&](EmulatedModule& module) {
         return std::span(static_cast<std::byte*>(module.global(global)), global.size);
       };
       shared_.variables.push_back({"the variable " + in_quotes(global.name), copy_in(*ir_),
@@ -176,17 +176,25 @@ public:
   }
   void* global(const GlobalInfo& info) override { return code_->global(info); }
 
+  /// Each of the two sets up its own variables.
+  void run_lifetime_kernel(std::string_view name, backend::Stream& stream, bool quiet) override {
+    for (Variable& variable : shared_.variables) variable.take_host_writes();
+    ir_->run_lifetime_kernel(name, stream, /*quiet=*/true);
+    code_->run_lifetime_kernel(name, stream, quiet);
+    for (Variable& variable : shared_.variables) variable.last = copy_of(variable.of_code);
+  }
+
 private:
   Shared shared_;
   std::map<std::string, KernelPlan> plans_;
-  std::unique_ptr<backend::Module> code_;
-  std::unique_ptr<backend::Module> ir_;
+  std::unique_ptr<EmulatedModule> code_;
+  std::unique_ptr<EmulatedModule> ir_;
 };
 
 }  // namespace
 
-std::unique_ptr<backend::Module> load_verified(Host& host, const Program& program, bool optimised,
-                                               const Log& log) {
+std::unique_ptr<EmulatedModule> load_verified(Host& host, const Program& program, bool optimised,
+                                              const Log& log) {
   Translation translation =
       translate_program(host, program, {.optimised = optimised, .leeways = true});
   if (const std::string& assembly = translation.plan.assembly; !assembly.empty())

@@ -1,13 +1,13 @@
 #pragma once
 
 #include "emulator/run/host.h"
-#include "runtime/backend.h"
+#include "emulator/run/lifetime.h"
 
 namespace wavejit::emulator {
 
 /// A module whose launches run the IR, put memory back, run the machine code, and compare. The
 /// machine code's results stay. `optimised` takes the IR from after the optimiser.
-std::unique_ptr<backend::Module> load_verified(Host& host, const Program& program, bool optimised,
-                                               const Log& log);
+std::unique_ptr<EmulatedModule> load_verified(Host& host, const Program& program, bool optimised,
+                                              const Log& log);
 
 }  // namespace wavejit::emulator

@@ -1,3 +1,4 @@
+#include "codegen/read/containers.h"
 #include "jit/program_source.h"
 #include "jit/service.h"
 #include "runtime/module_state.h"
@@ -10,33 +11,26 @@
 namespace wavejit {
 namespace {
 
-/// What the CPU device stands in for when nothing names a GPU.
-constexpr std::string_view default_arch = "gfx942";
-
 DeviceOptions device_options_of(const JitOptions& options) {
   DeviceOptions device = options.device;
   if (!device.log.level && !device.log.sink) device.log = options.compiler.log;
   return device;
 }
 
-bool is_saved_code(std::string_view input) {
-  return input.starts_with("\177ELF") || Bundle::is_bundle(input);
-}
-
 detail::LazySource lazy_source(const Compiler& compiler,
                                const std::shared_ptr<const std::string>& ir,
                                const CompileOptions& options) {
   return {
-      .kernel_names = detail::Service::of(compiler)->kernel_names(*ir, options, default_arch),
+      .kernel_names = detail::Service::of(compiler)->kernel_names(*ir, options, default_processor),
       .compile_piece =
           [compiler, ir, options](const std::string& name) {
             CompileOptions piece = options;
             piece.only = {name};
-            return compile_program(compiler, ir, piece, default_arch);
+            return compile_program(compiler, ir, piece, default_processor);
           },
       .compile_whole =
           [compiler, ir, options] {
-            return compile_program(compiler, ir, options, default_arch).code;
+            return compile_program(compiler, ir, options, default_processor).code;
           },
   };
 }
@@ -51,7 +45,7 @@ Jit::Jit(Device device, Compiler compiler)
 
 Module Jit::load(std::string_view input, const CompileOptions& options,
                  const LoadOptions& load_options) const {
-  if (is_saved_code(input)) return device_.load(Bundle::from_bytes(input));
+  if (is_linked_code(input)) return device_.load(Bundle::from_bytes(input));
   CompileOptions targeted = options;
   if (targeted.arch.empty()) targeted.arch = device_.info().arch;
   const auto ir = std::make_shared<const std::string>(input);
@@ -60,14 +54,14 @@ Module Jit::load(std::string_view input, const CompileOptions& options,
         !detail::Access::state(device_)->backend->needs_ir())
       throw OptionError("against is for a device that was opened with verify");
     targeted.arch = load_options.against->arch();
-    Program program = compile_program(compiler_, ir, targeted, default_arch);
+    Program program = compile_program(compiler_, ir, targeted, default_processor);
     program.code = *load_options.against;
     return detail::load_module(device_, std::move(program));
   }
   // `only` has already chosen what to compile.
   if (load_options.lazy && options.only.empty())
     return detail::load_lazy_module(device_, lazy_source(compiler_, ir, targeted));
-  return detail::load_module(device_, compile_program(compiler_, ir, targeted, default_arch));
+  return detail::load_module(device_, compile_program(compiler_, ir, targeted, default_processor));
 }
 
 Module Jit::load_file(const std::filesystem::path& path, const CompileOptions& options,

@@ -53,8 +53,10 @@ void ModuleJob::start() {
     record("plan", watch);
     if (plan_->is_assembly && request_->options.emit == Emit::opt)
       throw OptionError("there is no optimised IR to emit, since the input is GCN");
+    if (!plan_->linked.empty() && request_->options.emit != Emit::hsaco)
+      throw OptionError("there is no text to emit, since the input is a relocatable object");
     engine_.dumps.split(*request_, *plan_);
-    start_units();
+    if (plan_->linked.empty()) start_units();
   } catch (const std::exception&) {
     failure_ = current_failure();
   }
@@ -127,6 +129,8 @@ void ModuleJob::unit_done() {
 ModuleOutcome ModuleJob::link() {
   const Stopwatch watch;
   ModuleOutcome outcome{.cache = overall_status(outcomes_)};
+  if (!plan_->linked.empty())
+    outcome = {.cache = CacheStatus::miss, .compiled_kernels = plan_->kernel_names()};
   LinkedModule module{.warnings = plan_->warnings};
   LinkRequest request{.printf_formats = plan_->printf_formats};
   std::set<std::string_view> included;
@@ -148,8 +152,8 @@ ModuleOutcome ModuleJob::link() {
   for (const PlannedKernel& kernel : plan_->kernels)
     if (included.contains(kernel.name)) request.kernels.push_back(kernel);
 
-  module.image =
-      std::make_shared<const detail::CodeImage>(read_code_image(link_objects(std::move(request))));
+  module.image = std::make_shared<const detail::CodeImage>(
+      read_code_image(plan_->linked.empty() ? link_objects(std::move(request)) : plan_->linked));
   if (const Emit emit = request_->options.emit; emit != Emit::hsaco) {
     UnitListings& listings = outcomes_.front().result.listings;
     module.listing = emit == Emit::opt

@@ -1,11 +1,16 @@
 #include "jit/program_source.h"
 
-#include "codegen/prepare/assembly_input.h"
 #include "emulator/host_compiler.h"
 #include "jit/service.h"
 
 namespace wavejit {
 namespace {
+
+void require_ir(const Plan& plan) {
+  if (plan.linked.empty() && !plan.is_assembly) return;
+  throw DeviceError("the CPU device and verify run LLVM IR, but the input is machine code. Use the "
+                    "gcn device or a GPU.");
+}
 
 /// Keeps what host code is made from, long after the caller's own copies have gone.
 class ProgramSource final : public emulator::HostCompiler {
@@ -45,6 +50,7 @@ private:
     PlanOptions whole = request_->plan;
     whole.split = false;
     Plan plan = engine.stages().plan(*ir_, whole, engine.libraries);
+    require_ir(plan);
     UnitResult unit = engine.compile({.target = plan.target,
                                       .text = std::move(plan.units.at(0).ir),
                                       .product = UnitProduct::bitcode});
@@ -55,6 +61,7 @@ private:
   emulator::ModulePlan translate_units(Engine& engine, const emulator::TranslateOptions& options,
                                        bool optimised) const {
     const auto plan = engine.plan(*ir_, *request_);
+    require_ir(*plan);
     TranslateRequest translation{.printf_formats = plan->printf_formats, .options = options};
     for (const Unit* unit : select_units(*plan, request_->options.only)) {
       UnitResult result =
@@ -91,7 +98,6 @@ Program compile_program(const Compiler& compiler, std::shared_ptr<const std::str
   const auto& service = detail::Service::of(compiler);
   const auto request = service->request_for(*ir, options, default_arch);
   const CodeObject code = service->compile(*ir, request);
-  if (is_assembly(*ir)) return {code};
   return {code, std::make_shared<const ProgramSource>(service, request, std::move(ir), code)};
 }
 

@@ -21,7 +21,8 @@ std::string canonical_arch(std::string_view arch) {
 }
 
 Key plan_key(std::string_view input, PlanOptions options, const Key& libraries) {
-  for (Library& library : options.link) library.name.clear();
+  for (auto* sources : {&options.link, &options.merge})
+    for (Library& source : *sources) source.name.clear();
   return hash_parts({"plan", build_id(), libraries.bytes(), wire::encode(options), input});
 }
 
@@ -30,7 +31,8 @@ Key plan_key(std::string_view input, PlanOptions options, const Key& libraries) 
 Request make_request(std::string_view input, CompileOptions options, std::string_view default_arch,
                      const Settings& settings, const Key& libraries) {
   check_size("the input", input);
-  for (const Library& library : options.link) check_size(in_quotes(library.name), library.ir);
+  for (const auto* sources : {&options.link, &options.merge})
+    for (const Library& source : *sources) check_size(in_quotes(source.name), source.ir);
   check_ranges(options);
   check_kernel_options(options.kernel_options);
   options.arch = canonical_arch(options.arch);
@@ -51,6 +53,7 @@ Request make_request(std::string_view input, CompileOptions options, std::string
                                    wire::encode(std::tie(request.unit, request.stock_llvm)),
                                    wire::encode(options_of_stage(options, Stage::link))});
   options.link.clear();
+  options.merge.clear();
   request.options = std::move(options);
   return request;
 }

@@ -1,4 +1,5 @@
 #include "support/text.h"
+#include "target/lifetime_kernels.h"
 
 #include <wavejit/compiler.h>
 #include <wavejit/error.h>
@@ -28,19 +29,13 @@ std::string describe_stack_use(const KernelInfo& kernel, std::string_view arch) 
   return text;
 }
 
-/// LLVM adds these to call a module's constructors and destructors, through pointers. They run
-/// once.
-bool is_lifetime_kernel(const KernelInfo& kernel) {
-  return kernel.name == "amdgcn.device.init" || kernel.name == "amdgcn.device.fini";
-}
-
 }  // namespace
 
 std::vector<std::string> apply_spill_policy(SpillPolicy policy, const CodeObject& code) {
   std::vector<std::string> findings;
   std::vector<KernelInfo> at_fault;
   for (const KernelInfo& kernel : code.kernels()) {
-    if (policy == SpillPolicy::allow || !kernel.uses_stack() || is_lifetime_kernel(kernel))
+    if (policy == SpillPolicy::allow || !kernel.uses_stack() || is_lifetime_kernel(kernel.name))
       continue;
     findings.push_back(describe_stack_use(kernel, code.arch()));
     if (policy == SpillPolicy::reject || policy == SpillPolicy::reject_early)

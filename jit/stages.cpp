@@ -1,5 +1,6 @@
 #include "jit/stages.h"
 
+#include "codegen/link/input_objects.h"
 #include "codegen/link/join_units.h"
 #include "llvm_host/setup.h"
 #include "support/stop.h"
@@ -19,7 +20,10 @@ auto guarded_result(const Work& work) {
 
 Plan Stages::plan(std::string_view input, const PlanOptions& options,
                   const DeviceLibraries& libraries) {
-  return make_plan(input, options, libraries);
+  Plan plan = make_plan(input, options, libraries);
+  // Here and not with the units, so that a worker meets what LLD makes of a damaged object.
+  if (!plan.objects.empty()) return link_input_objects(std::move(plan.objects), options.arch);
+  return plan;
 }
 
 UnitResult Stages::compile(const UnitRequest& request) { return compile_unit(request); }

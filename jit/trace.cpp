@@ -3,6 +3,7 @@
 #include "support/files.h"
 #include "support/json.h"
 #include "support/per_process.h"
+#include "support/thread_id.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -75,7 +76,7 @@ void Trace::add(std::string_view stage, std::string_view subject, Clock::time_po
         write_time(json, "ts", since_boot.count());
         write_time(json, "dur", duration_ms * 1000);
         json.attribute("pid", getpid());
-        json.attribute("tid", gettid());
+        json.attribute("tid", thread_id());
         json.attributeObject("args", [&] { json.attribute("subject", json_text(subject)); });
       });
   const std::scoped_lock lock(mutex_);

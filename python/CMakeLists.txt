@@ -1,14 +1,10 @@
 find_package(Python 3.10 COMPONENTS Interpreter Development.Module)
-if(Python_FOUND)
-  find_package(pybind11 2.10 CONFIG QUIET)
-endif()
-if(NOT pybind11_FOUND)
+if(NOT Python_FOUND)
   set(severity WARNING)
   if(SKBUILD)
     set(severity FATAL_ERROR)
   endif()
-  message(${severity} "The Python package needs Python's headers and pybind11 "
-                      "(Debian: python3-dev pybind11-dev).")
+  message(${severity} "The Python package needs Python's headers (Debian: python3-dev).")
   return()
 endif()
 
@@ -23,16 +19,18 @@ foreach(source IN LISTS sources)
   file(CREATE_LINK "${folder}/${source}" "${package}/${source}" SYMBOLIC)
 endforeach()
 
-pybind11_add_module(wavejit_python MODULE NO_EXTRAS
-  src/array.cpp src/compiler.cpp src/device.cpp src/interrupt.cpp src/launcher.cpp
-  src/module.cpp src/options.cpp)
+# One module serves Python 3.10 and every later one.
+file(GLOB binding CONFIGURE_DEPENDS src/*.cpp)
+Python_add_library(wavejit_python MODULE ${binding})
+target_compile_definitions(wavejit_python PRIVATE Py_LIMITED_API=0x030A0000)
 target_link_libraries(wavejit_python PRIVATE wavejit wavejit_support)
 # With the newer kind of search path, the interpreter's own would not apply. conda's Python would
 # then get the system's libstdc++ from us, which is too old for a PyTorch that is imported later.
 target_link_options(wavejit_python PRIVATE LINKER:--disable-new-dtags)
 set_target_properties(wavejit_python PROPERTIES
-  OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY "${package}" INSTALL_RPATH "$ORIGIN/lib")
+  CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON OUTPUT_NAME _core SUFFIX .abi3.so
+  LIBRARY_OUTPUT_DIRECTORY "${package}" INSTALL_RPATH "$ORIGIN/lib")
 if(SKBUILD)
-  install(TARGETS wavejit_python LIBRARY DESTINATION .)
-  install(FILES _wavejit_command.py DESTINATION "${SKBUILD_PLATLIB_DIR}")
+  install(TARGETS wavejit_python LIBRARY DESTINATION . COMPONENT python)
+  install(FILES _wavejit_command.py DESTINATION "${SKBUILD_PLATLIB_DIR}" COMPONENT python)
 endif()

@@ -98,6 +98,8 @@ public:
   virtual void launch(const Dispatch& dispatch, Stream& stream) = 0;
   /// Throws a `LaunchError` for what this device alone cannot do.
   virtual void check(const Dispatch& /*dispatch*/) const {}
+  virtual void* native_handle() { return nullptr; }
+  virtual void* native_module() { return nullptr; }
   /// The LDS address at which dynamic LDS starts. A `dynamic_shared_pointer` argument arrives as an
   /// address past it.
   [[nodiscard]] virtual std::uint32_t dynamic_lds_start() const = 0;

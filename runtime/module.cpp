@@ -1,6 +1,7 @@
 #include "runtime/module_state.h"
 #include "support/text.h"
 #include "target/occupancy.h"
+#include "target/target_id.h"
 #include "target/target_match.h"
 
 #include <wavejit/bundle.h>
@@ -33,8 +34,8 @@ LaunchLimits limits_of(const DeviceInfo& device, const CodeObject& code, const K
 }
 
 [[noreturn]] void reject_saved_code(const DeviceState& device) {
-  throw DeviceError(formatted("{} runs LLVM IR, and cannot load a saved code object, a bundle or "
-                              "GCN. Give it the IR, or use {}.",
+  throw DeviceError(formatted("{} runs LLVM IR, and cannot load a saved code object or a bundle. "
+                              "Give it the IR, or use {}.",
                               device.info.kind == DeviceKind::cpu ? device.description() : "verify",
                               device.info.kind == DeviceKind::cpu ? "the gcn device or a GPU"
                                                                   : "the gcn device alone"));
@@ -164,6 +165,13 @@ Module Device::load(const Bundle& bundle) const {
   if (state_->backend->needs_ir()) detail::reject_saved_code(*state_);
   return load(info().arch.empty() ? bundle.entries().front() : bundle.select(info().arch));
 }
+
+Target Device::target() const {
+  return find_target(info().arch.empty() ? default_processor : info().arch);
+}
+
+void* Kernel::native_handle() const { return state_->backend->native_handle(); }
+void* Kernel::native_module() const { return state_->backend->native_module(); }
 
 Kernel Module::kernel(std::string_view name) const {
   return state_->piece_with_kernel(name)->kernel(name);

@@ -1,6 +1,7 @@
 #include "support/files.h"
 
 #include "support/text.h"
+#include "support/thread_id.h"
 
 #include <wavejit/error.h>
 
@@ -45,7 +46,7 @@ bool should_retry(int descriptor, short event) {
 
 std::filesystem::path temporary_beside(const std::filesystem::path& path) {
   std::uint64_t random = 0;
-  if (getrandom(&random, sizeof random, GRND_NONBLOCK) < 0) random = gettid();
+  if (getrandom(&random, sizeof random, GRND_NONBLOCK) < 0) random = thread_id();
   return path.parent_path() / formatted(".wavejit-{:016x}.tmp", random);
 }
 

@@ -33,8 +33,9 @@ inline constexpr auto option_table<CompileOptions> = std::tuple{
            .stage = Stage::plan, .least = 4, .most = 6}},
     Option{&CompileOptions::wave_size, {.name = "wave_size", .value = "32|64",
            .help = "Default: the kernel's own, else the GPU's", .stage = Stage::plan}},
-    Option{&CompileOptions::link, {.name = "link", .value = "BITCODE",
-           .help = "Take missing definitions from here; may be repeated", .stage = Stage::plan}},
+    Option{&CompileOptions::link, {.name = "link", .value = "LIBRARY",
+           .help = "Take missing definitions from this IR or archive; may be repeated",
+           .stage = Stage::plan}},
     Option{&CompileOptions::spills, {.name = "spills",
            .value = "allow|warn|reject|retry|reject-early",
            .help = "What to do about a kernel that uses scratch. Default: warn",
@@ -57,6 +58,8 @@ inline constexpr auto option_table<CompileOptions> = std::tuple{
            .help = "Write the code object, its assembly or its optimised IR", .stage = Stage::link}},
     Option{&CompileOptions::cache_only, {.name = "cache_only",
            .help = "Fail in place of compiling what no cache holds"}},
+    Option{&CompileOptions::merge, {.name = "merge", .value = "MODULE",
+           .help = "Join this module to the input, whole; may be repeated", .stage = Stage::plan}},
 };
 
 template <>

@@ -13,8 +13,6 @@
 namespace wavejit {
 namespace {
 
-constexpr unsigned largest_block = 1024;
-
 unsigned divide_up(unsigned dividend, unsigned divisor) {
   return (dividend / divisor) + (dividend % divisor != 0 ? 1 : 0);
 }

@@ -8,6 +8,8 @@
 
 namespace wavejit {
 
+inline constexpr unsigned largest_block = 1024;
+
 /// What the waves on one compute unit share. In WGP mode, the unit is a workgroup processor.
 struct ComputeUnit {
   unsigned generation = 0;  ///< 9 for gfx942.

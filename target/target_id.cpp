@@ -17,13 +17,6 @@ unsigned attributes_of(std::string_view processor) {
   return amdgpu::getArchAttrAMDGCN(amdgpu::parseArchAMDGCN(processor));
 }
 
-std::string known_processors() {
-  llvm::SmallVector<llvm::StringRef> names;
-  amdgpu::fillValidArchListAMDGCN(names);
-  llvm::erase_if(names, [](llvm::StringRef name) { return !name.starts_with("gfx"); });
-  return llvm::join(names, ", ");
-}
-
 void apply_setting(TargetId& target, llvm::StringRef setting, std::string_view text) {
   const auto reject = [&](std::string_view cause) {
     throw OptionError(formatted("bad target id {}: {}", in_quotes(text), cause));
@@ -70,6 +63,13 @@ bool TargetId::supports_wave_size(unsigned lanes) const {
   return lanes == 64 && !wave32_only;
 }
 
+std::vector<std::string> known_processors() {
+  llvm::SmallVector<llvm::StringRef> names;
+  amdgpu::fillValidArchListAMDGCN(names);
+  llvm::erase_if(names, [](llvm::StringRef name) { return !name.starts_with("gfx"); });
+  return {names.begin(), names.end()};
+}
+
 std::string canonical_processor(std::string_view name) {
   return amdgpu::getArchNameAMDGCN(amdgpu::parseArchAMDGCN(name)).str();
 }
@@ -83,7 +83,7 @@ TargetId parse_target_id(std::string_view text) {
   TargetId target{canonical_processor(parts.front())};
   if (target.processor.empty()) {
     throw OptionError(formatted("unknown GPU {}; the known ones are {}", in_quotes(parts.front()),
-                                known_processors()));
+                                llvm::join(known_processors(), ", ")));
   }
   for (const llvm::StringRef setting : llvm::drop_begin(parts))
     apply_setting(target, setting, text);

@@ -57,4 +57,14 @@ bool target_fits(std::string_view code_arch, std::string_view gpu_arch) {
          (!code.xnack || code.xnack == gpu.xnack);
 }
 
+bool targets_agree(std::string_view code_arch, std::string_view asked_arch) {
+  const TargetId code = target_of(code_arch);
+  const TargetId asked = target_of(asked_arch);
+  const auto clash = [](std::optional<bool> left, std::optional<bool> right) {
+    return left && right && left != right;
+  };
+  return runs_on(code.processor, asked.processor) && !clash(code.xnack, asked.xnack) &&
+         !clash(code.sramecc, asked.sramecc);
+}
+
 }  // namespace wavejit

@@ -13,4 +13,8 @@ unsigned target_rank(std::string_view code_arch);
 /// feature that it sets has the same setting there.
 bool target_fits(std::string_view code_arch, std::string_view gpu_arch);
 
+/// Whether code for the first serves a caller who asks for the second. Unlike in `target_fits`, a
+/// setting that the caller leaves out may be either.
+bool targets_agree(std::string_view code_arch, std::string_view asked_arch);
+
 }  // namespace wavejit

@@ -13,7 +13,7 @@ add_library(wavejit_test_support STATIC helpers.cpp)
 target_include_directories(wavejit_test_support PUBLIC "${PROJECT_SOURCE_DIR}")
 target_compile_definitions(wavejit_test_support PRIVATE
   WAVEJIT_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data" WAVEJIT_HINT_KERNELS="${WAVEJIT_HINT_KERNELS}")
-target_link_libraries(wavejit_test_support PUBLIC GTest::gmock)
+target_link_libraries(wavejit_test_support PUBLIC GTest::gmock wavejit_older_systems)
 
 add_executable(wavejit_api_tests main.cpp)
 target_link_libraries(wavejit_api_tests PRIVATE wavejit wavejit_test_support)

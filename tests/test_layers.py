@@ -72,7 +72,8 @@ def test_files_that_a_build_may_join_keep_their_private_functions_apart(source_d
     folders = [it for pattern in joined.split() for it in source_dir.glob(pattern)]
     assert len(folders) > 8
     for folder in folders:
-        texts = {path: path.read_text() for path in folder.glob("*.cpp")}
+        raw_string = re.compile(r'R"\(.*?\)"', re.S)
+        texts = {path: raw_string.sub("", path.read_text()) for path in folder.glob("*.cpp")}
         for path, text in texts.items():
             private = "".join(re.findall(r"^namespace \{$.*?^\}  // namespace$", text, re.M | re.S))
             for name in re.findall(r"^(?![\s/]|using|template)[^(\n=]*?\b(\w+)\(", private, re.M):

@@ -26,6 +26,7 @@ Commands:
   run       Compile a kernel and launch it on .npy files
   cache     Show, prune, clear, export or import the disk cache
   devices   List the runtimes, GPUs and device libraries that it finds
+  targets   List the GPUs that it compiles for, with their limits
 
 'wavejit COMMAND --help' lists a command's options; 'wavejit --version' gives the version.
 )";
@@ -160,7 +161,8 @@ void check_compile_flags(const Parser& parser, const CompileFlags& flags, const 
   if (flags.output == "-" && (flags.json || flags.report))
     parser.refuse("'-o -' needs standard output for itself");
   if (std::ranges::count(inputs, "-") +
-          std::ranges::count(flags.options.link, "-", &Library::name) >
+          std::ranges::count(flags.options.link, "-", &Library::name) +
+          std::ranges::count(flags.options.merge, "-", &Library::name) >
       1)
     parser.refuse("standard input can be read only once");
 }
@@ -264,6 +266,15 @@ DevicesCommand parse_devices(Words words) {
   return command;
 }
 
+TargetsCommand parse_targets(Words words) {
+  TargetsCommand command;
+  Parser parser("targets", "Lists the GPUs that wavejit compiles for. None needs to be present.");
+  parser.flag("--json", command.json,
+              "Print one JSON object for each, with its features and data layout too");
+  command.archs = parser.parse(std::move(words), "[TARGET_ID...]", "Default: all");
+  return command;
+}
+
 }  // namespace
 
 int execute(std::vector<std::string> words) try {
@@ -275,6 +286,7 @@ int execute(std::vector<std::string> words) try {
   if (command == "run") return execute(parse_run(std::move(words)));
   if (command == "cache") return execute(parse_cache(std::move(words)));
   if (command == "devices") return execute(parse_devices(std::move(words)));
+  if (command == "targets") return execute(parse_targets(std::move(words)));
   if (command == "--version")
     print("wavejit " + std::string(version()) + " (LLVM " + std::string(llvm_version()) +
           "; mends and accelerators on)\n");

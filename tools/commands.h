@@ -63,12 +63,18 @@ struct DevicesCommand {
   bool json = false;
 };
 
+struct TargetsCommand {
+  std::vector<std::string> archs;  ///< None: all.
+  bool json = false;
+};
+
 /// Each returns the exit status, or throws.
 int execute(const CompileCommand& command);
 int execute(const InspectCommand& command);
 int execute(const RunCommand& command);
 int execute(const CacheCommand& command);
 int execute(const DevicesCommand& command);
+int execute(const TargetsCommand& command);
 
 /// Reads the words after the program's name, and executes the command that they give.
 int execute(std::vector<std::string> words);

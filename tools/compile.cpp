@@ -58,7 +58,8 @@ std::vector<Item> plan(const CompileCommand& command) {
 /// The inputs and the libraries.
 std::vector<std::string> paths_to_read(const CompileCommand& command) {
   std::vector<std::string> paths = command.inputs;
-  for (const Library& library : command.flags.options.link) paths.push_back(library.name);
+  for (const auto* sources : {&command.flags.options.link, &command.flags.options.merge})
+    for (const Library& source : *sources) paths.push_back(source.name);
   return paths;
 }
 
@@ -135,8 +136,9 @@ void compile_all(const Compiler& compiler, const CompileCommand& command,
 
 CompileOptions compile_options(const CompileFlags& flags) {
   CompileOptions options = flags.options;
-  for (Library& library : options.link)
-    library = {.name = input_name(library.name), .ir = read_input(library.name)};
+  for (auto* sources : {&options.link, &options.merge})
+    for (Library& source : *sources)
+      source = {.name = input_name(source.name), .ir = read_input(source.name)};
   return options;
 }
 

@@ -1,2 +1,2 @@
 target_sources(wavejit_internal PRIVATE
-  join_units.cpp link.cpp listing.cpp)
+  input_objects.cpp join_units.cpp link.cpp listing.cpp)

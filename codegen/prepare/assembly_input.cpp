@@ -3,6 +3,7 @@
 #include "codegen/read/source.h"
 #include "llvm_host/bitcode.h"
 #include "support/text.h"
+#include "target/target_match.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Regex.h>
@@ -34,21 +35,14 @@ TargetId target_of_assembly(StringRef text, const PlanOptions& options) {
     throw OptionError("the GCN names no GPU: choose one with arch, such as gfx942");
   if (named.empty()) return parse_target_id(arch);
   TargetId own = parse_target_id(named.front());
-  if (options.arch.empty()) return own;
-  const TargetId asked = parse_target_id(options.arch);
-  const auto clash = [](std::optional<bool> left, std::optional<bool> right) {
-    return left && right && left != right;
-  };
-  if (own.processor != asked.processor || clash(own.xnack, asked.xnack) ||
-      clash(own.sramecc, asked.sramecc)) {
+  if (!options.arch.empty() && !targets_agree(own.str(), options.arch))
     throw CompileError(formatted("the GCN was made for {}, not for {}. Compile its IR instead.",
-                                 own.str(), asked.str()));
-  }
+                                 own.str(), options.arch));
   return own;
 }
 
-/// The first few letters after the comments. Zero bytes and byte-order marks are skipped too, so
-/// that the encoding does not matter.
+/// The first word after the comments. Zero bytes and byte-order marks are skipped too, so that the
+/// encoding does not matter.
 std::string opening_of(std::string_view input) {
   constexpr std::size_t enough = 16;
   enum : std::uint8_t { code, line_comment, block_comment } state = code;
@@ -67,6 +61,8 @@ std::string opening_of(std::string_view input) {
       opening.clear();
     } else if (opening.empty() && (letter == ';' || letter == '#')) {
       state = line_comment;
+    } else if (!opening.empty() && !llvm::isAlnum(letter) && letter != '_' && letter != '.') {
+      break;
     } else if (letter > ' ') {
       opening += letter;
     }
@@ -87,18 +83,18 @@ std::string with_older_target(std::string text) {
 bool is_assembly(std::string_view input) {
   if (is_bitcode(input)) return false;
   const std::string opening = opening_of(input);
-  const auto opens_with = [&](const char* word) { return opening.starts_with(word); };
-  if (opens_with(".")) return StringRef(decode_text(input)).contains(".amd");
+  if (opening.starts_with('.')) return StringRef(decode_text(input)).contains(".amd");
   // Else it could be a constant or a label.
   const auto words_of_ir = {"source_filename", "target", "define",
                             "declare",         "module", "attributes"};
-  return (llvm::isAlpha(opening[0]) || opens_with("_")) && llvm::none_of(words_of_ir, opens_with) &&
+  return (llvm::isAlpha(opening[0]) || opening[0] == '_') &&
+         !llvm::is_contained(words_of_ir, opening) &&
          StringRef(decode_text(input)).contains(".amdgpu_metadata");
 }
 
 Plan plan_assembly(std::string_view input, const PlanOptions& options) {
-  if (!options.kernel_options.empty() || !options.link.empty())
-    throw OptionError("kernel options and libraries need LLVM IR, but the input is GCN");
+  if (!options.kernel_options.empty() || !options.link.empty() || !options.merge.empty())
+    throw OptionError("kernel options, link and merge need LLVM IR, but the input is GCN");
   Unit unit{.ir = with_older_target(decode_text(input)), .reason = "it is GCN"};
   unit.members = unit.kernels = operands_of(unit.ir, ".amdhsa_kernel");
   if (!StringRef(unit.ir).contains(".amdgpu_metadata"))

@@ -1,8 +1,9 @@
 #include "codegen/prepare/libraries.h"
 
 #include "codegen/ir/queries.h"
+#include "codegen/prepare/c_library.h"
 #include "codegen/prepare/library_excerpt.h"
-#include "codegen/prepare/targeting.h"
+#include "codegen/prepare/library_linking.h"
 #include "codegen/read/parse.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -10,18 +11,12 @@
 
 #include <wavejit/error.h>
 
-#include <llvm/ADT/SetVector.h>
-#include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/InstrTypes.h>
-#include <llvm/Linker/Linker.h>
 
 namespace wavejit {
 namespace {
 
 using llvm::StringRef;
-
-constexpr StringRef library_mark = "wavejit-library";
-constexpr StringRef device_mark = "device";  // its value in a device library
 
 // Reserves room in the printf buffer, which starts with the bytes used and the bytes available.
 // ROCm keeps its own in the OpenCL library, which is ten times the size of the other two.
@@ -62,84 +57,10 @@ std::string printf_library_for(const llvm::Module& module) {
       .str();
 }
 
-bool is_missing(const llvm::GlobalValue& value) {
-  return value.isDeclaration() && !value.use_empty() && !value.getName().starts_with("llvm.");
-}
-
 const llvm::GlobalValue* first_missing(const llvm::Module& module, StringRef prefix) {
   for (const llvm::GlobalValue& value : module.global_values())
     if (is_missing(value) && value.getName().starts_with(prefix)) return &value;
   return nullptr;
-}
-
-bool supplies(const llvm::Module& library, const llvm::Module& module) {
-  return llvm::any_of(module.global_values(), [&](const llvm::GlobalValue& wanted) {
-    if (!is_missing(wanted)) return false;
-    const llvm::GlobalValue* offered = library.getNamedValue(wanted.getName());
-    return offered != nullptr && !offered->isDeclarationForLinker() && !offered->hasLocalLinkage();
-  });
-}
-
-/// Runs `step`, and puts the library's name into what it throws.
-template <class Step>
-auto in_library(std::string_view name, const Step& step) {
-  try {
-    return step();
-  } catch (const ParseError& error) {
-    const std::string place =
-        error.line() == 0 ? "" : formatted(":{}:{}", error.line(), error.column());
-    throw ParseError(formatted("in the library {}{}: {}", name, place, error.what()));
-  } catch (const Error& error) {
-    throw LinkError(formatted("in the library {}: {}", name, error.what()));
-  }
-}
-
-void link_needed(llvm::Module& module, std::unique_ptr<llvm::Module> library, StringRef mark,
-                 Context& context) {
-  // Its flags and version notes would reach every unit, and its unused globals the output.
-  for (llvm::NamedMDNode& list : llvm::make_early_inc_range(library->named_metadata())) {
-    if (list.getName() == "llvm.printf.fmts" && list.getNumOperands() > 0 &&
-        module.getNamedMetadata(list.getName()) != nullptr)
-      throw LinkError("its printf formats are numbered already, and clash with the module's");
-    if (list.getName() != "llvm.dbg.cu" && list.getName() != "llvm.printf.fmts")
-      list.eraseFromParent();
-  }
-  for (const StringRef list : {"llvm.used", "llvm.compiler.used"})
-    if (llvm::GlobalVariable* used = library->getNamedGlobal(list)) used->eraseFromParent();
-  if (library->getNamedMetadata("llvm.dbg.cu") != nullptr) {
-    module.setModuleFlag(llvm::Module::Warning, "Debug Info Version",
-                         std::uint32_t{llvm::DEBUG_METADATA_VERSION});
-  }
-  for (llvm::Function& function : *library)
-    if (!function.isDeclaration() && !is_kernel(function)) function.addFnAttr(library_mark, mark);
-  llvm::Linker::linkModules(module, std::move(library), llvm::Linker::LinkOnlyNeeded);
-  context.throw_if_failed();
-}
-
-bool reaches_state(llvm::Function& kernel) {
-  llvm::SetVector<llvm::GlobalValue*> reached;
-  reached.insert(&kernel);
-  for (std::size_t i = 0; i < reached.size(); ++i) {
-    llvm::GlobalObject* object = reached[i]->getAliaseeObject();
-    if (object == nullptr || object->isDeclaration()) continue;
-    const auto* variable = llvm::dyn_cast<llvm::GlobalVariable>(object);
-    if (variable != nullptr && !variable->isConstant() && !is_lds(*variable)) return true;
-    reached.insert_range(globals_used_by(*object));
-  }
-  return false;
-}
-
-/// Declares the library's kernels that use its variables, so that linking brings them along.
-/// Returns whether there are any.
-bool ask_for_kernels(llvm::Module& module, llvm::Module& library) {
-  bool asked = false;
-  for (llvm::Function& kernel : llvm::make_filter_range(library, is_kernel)) {
-    if (module.getNamedValue(kernel.getName()) != nullptr || !reaches_state(kernel)) continue;
-    kernel.setLinkage(llvm::GlobalValue::ExternalLinkage);
-    module.getOrInsertFunction(kernel.getName(), kernel.getFunctionType());
-    asked = true;
-  }
-  return asked;
 }
 
 /// The missing symbols that a device library might define.
@@ -165,7 +86,7 @@ bool link_from(llvm::Module& module, const std::string& path, StringRef bitcode,
     const auto excerpt = library_excerpt(bitcode, std::move(names));
     auto library = parse_lazily(*excerpt, context);
     if (!supplies(*library, module)) return false;
-    link_needed(module, std::move(library), device_mark, context);
+    link_needed(module, std::move(library), Origin::device, context);
     return true;
   });
 }
@@ -203,60 +124,10 @@ const DeviceLibrarySet* choose_set(const DeviceLibraries& libraries, std::string
   return newest;
 }
 
-bool is_library_code(const llvm::Function& function) {
-  return function.hasFnAttribute(library_mark);
-}
-
-bool is_device_library_code(const llvm::Function& function) {
-  return function.getFnAttribute(library_mark).getValueAsString() == device_mark;
-}
-
-void link_user_libraries(llvm::Module& module, const TargetId& target, const PlanOptions& options,
-                         Context& context) {
-  const PlanOptions library_options{{.retarget = options.retarget,
-                                     .code_object_version = abi_version(module) / 100,
-                                     .wave_size = options.wave_size,
-                                     .features = options.features}};
-  const auto load = [&](const Library& source) {
-    return in_library(source.name, [&] {
-      auto library = parse_module(source.ir, context);
-      apply_target(*library, target, library_options);
-      return library;
-    });
-  };
-  std::vector<std::unique_ptr<llvm::Module>> libraries;
-  libraries.reserve(options.link.size());
-  for (const Library& source : options.link) libraries.push_back(load(source));
-
-  // All libraries become one first, so that each has a single copy of its private state however
-  // they call each other. As with archives, the first definition of a name wins.
-  std::unique_ptr<llvm::Module> joined;
-  for (auto [source, library] : llvm::zip(options.link, libraries)) {
-    if (llvm::NamedMDNode* flags = library->getModuleFlagsMetadata()) flags->eraseFromParent();
-    for (llvm::GlobalObject& object : library->global_objects()) {
-      object.setComdat(nullptr);
-      // Linking drops a linkonce definition that nothing uses yet.
-      if (object.hasLinkOnceLinkage()) object.setLinkage(llvm::GlobalValue::WeakODRLinkage);
-      const llvm::GlobalValue* earlier = joined ? joined->getNamedValue(object.getName()) : nullptr;
-      if (earlier != nullptr && !earlier->isDeclaration() && !object.isDeclaration() &&
-          object.hasExternalLinkage())
-        object.setLinkage(llvm::GlobalValue::WeakAnyLinkage);
-    }
-    if (!joined) {
-      joined = std::move(library);
-      continue;
-    }
-    llvm::Linker::linkModules(*joined, std::move(library));
-    in_library(source.name, [&] { context.throw_if_failed(); });
-  }
-  if (joined && (ask_for_kernels(module, *joined) || supplies(*joined, module)))
-    in_library(options.link.front().name,
-               [&] { link_needed(module, std::move(joined), "", context); });
-}
-
 bool link_device_libraries(llvm::Module& module, const TargetId& target,
                            const DeviceLibraries& libraries, Context& context) {
   if (wanted_symbols(module).empty()) return false;
+  link_c_library(module, context);
   const DeviceLibrarySet none{.folder = libraries.searched};
   const DeviceLibrarySet* chosen = choose_set(libraries, target.processor);
   const DeviceLibrarySet& set = chosen != nullptr ? *chosen : none;
@@ -273,7 +144,8 @@ bool link_device_libraries(llvm::Module& module, const TargetId& target,
   bool used_opencl = false;
   for (bool linked = true; linked;) {
     if (first_missing(module, "__printf_alloc") != nullptr)
-      link_needed(module, parse_module(printf_library_for(module), context), device_mark, context);
+      link_needed(module, parse_module(printf_library_for(module), context), Origin::device,
+                  context);
     linked = link_from(module, set.folder + "/ocml.bc", set.ocml, context) ||
              link_from(module, set.folder + "/ockl.bc", set.ockl, context);
     if (!linked && link_opencl()) linked = used_opencl = true;

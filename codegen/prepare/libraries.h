@@ -1,4 +1,4 @@
-// Linking of the caller's libraries and the ROCm device libraries.
+// Linking of the ROCm device libraries.
 #pragma once
 
 #include "codegen/prepare/plan.h"
@@ -10,10 +10,6 @@ class Module;
 }  // namespace llvm
 
 namespace wavejit {
-
-/// Links what the module lacks from `options.link`, in any order of dependence.
-void link_user_libraries(llvm::Module& module, const TargetId& target, const PlanOptions& options,
-                         Context& context);
 
 /// Links what the module needs of `ocml`, `ockl` and `opencl`, and returns whether it needed the
 /// last. Their `__oclc_*` controls stay undefined.

@@ -67,10 +67,14 @@ struct Plan {
   /// It took code from `opencl.bc`, which is too large to hash for every key. Only its units, whose
   /// text holds that code, may be cached.
   bool used_opencl = false;
+  /// An input of relocatable objects has these in place of units, and then what they link to.
+  std::vector<std::string> objects;
+  std::string linked;
 
   [[nodiscard]] std::vector<std::string> kernel_names() const;
 
-  WAVEJIT_FIELDS(target, kernels, units, printf_formats, warnings, is_assembly, used_opencl)
+  WAVEJIT_FIELDS(target, kernels, units, printf_formats, warnings, is_assembly, used_opencl,
+                 objects, linked)
 };
 
 /// The ROCm device libraries of one folder. Either is empty if it is not there.

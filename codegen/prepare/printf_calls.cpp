@@ -114,6 +114,15 @@ void lower_printf_calls(llvm::Module& module) {
   for (llvm::CallInst* call : llvm::reverse(calls)) lower(*call);
 }
 
+void check_printf_numbers(const std::vector<std::string>& formats) {
+  llvm::StringMap<StringRef> by_number;
+  for (const StringRef format : formats) {
+    const StringRef number = format.split(':').first;  // 0 for HIP's, which go by a hash
+    if (number != "0" && by_number.try_emplace(number, format).first->second != format)
+      throw LinkError("the printf formats of two modules are numbered already, and clash");
+  }
+}
+
 std::vector<std::string> printf_formats(const llvm::Module& module) {
   llvm::SetVector<StringRef> formats;
   if (const llvm::NamedMDNode* list = module.getNamedMetadata("llvm.printf.fmts")) {
@@ -124,7 +133,9 @@ std::vector<std::string> printf_formats(const llvm::Module& module) {
       formats.insert(format->getString());
     }
   }
-  return {formats.begin(), formats.end()};
+  std::vector<std::string> listed(formats.begin(), formats.end());
+  check_printf_numbers(listed);
+  return listed;
 }
 
 }  // namespace wavejit

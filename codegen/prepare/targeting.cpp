@@ -278,7 +278,7 @@ TargetId choose_target(const llvm::Module& module, const PlanOptions& options) {
   }
   if (!target && !options.default_arch.empty()) target = parse_target_id(options.default_arch);
   if (!target) throw OptionError("the IR names no GPU: choose one with arch, such as gfx942");
-  if (target->processor.starts_with("gfx125"))
+  if (!target->can_be_compiled_for())
     throw CompileError(formatted("wavejit cannot compile for {}: gfx125x needs each kernel to "
                                  "begin with an entry sequence, which LLVM 22 does not write",
                                  target->processor));
@@ -327,8 +327,9 @@ void apply_target(llvm::Module& module, const TargetId& target, const PlanOption
   }
 }
 
+bool is_foreign(const llvm::Function& function) { return function.hasFnAttribute(fault_key); }
+
 void settle_foreign_functions(llvm::Module& module) {
-  const auto is_foreign = [](const llvm::Function& it) { return it.hasFnAttribute(fault_key); };
   if (llvm::none_of(module, is_foreign)) return;
   llvm::SetVector<llvm::GlobalValue*> reached;
   for (llvm::Function& function : module)

@@ -19,6 +19,8 @@ void apply_target(llvm::Module& module, const TargetId& target, const PlanOption
 
 /// Throws `CompileError` if a kernel can reach a marked function. The others become stubs.
 void settle_foreign_functions(llvm::Module& module);
+/// Before that: whether the target cannot serve the function.
+bool is_foreign(const llvm::Function& function);
 
 void set_wave_size(llvm::Function& function, unsigned lanes);
 /// Whether the function's own list turns the feature on.

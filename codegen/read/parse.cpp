@@ -148,7 +148,8 @@ void check_producer(llvm::MemoryBufferRef bitcode) {
       major > LLVM_VERSION_MAJOR) {
     throw ParseError(formatted(
         "the input is bitcode from a newer LLVM ({}); wavejit reads that of LLVM {} and older. "
-        "Have the frontend write text, which wavejit can translate",
+        "It can translate that LLVM's text: have the frontend write it (clang -S -emit-llvm), or "
+        "run that LLVM's own llvm-dis on the file",
         in_quotes(producer), LLVM_VERSION_MAJOR));
   }
 }

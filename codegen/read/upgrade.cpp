@@ -1,6 +1,7 @@
 #include "codegen/read/upgrade.h"
 
 #include "codegen/read/intrinsic_signatures.h"
+#include "codegen/read/local_debug_nodes.h"
 
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
@@ -234,6 +235,7 @@ void spread_target_flags(llvm::Module& module) {
 }  // namespace
 
 void upgrade_module(llvm::Module& module) {
+  move_local_debug_nodes(module);
   spread_target_flags(module);
   for (llvm::Function& function : llvm::make_early_inc_range(module)) {
     if (function.isIntrinsic()) {

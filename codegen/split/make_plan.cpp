@@ -10,6 +10,7 @@
 #include "codegen/prepare/printf_calls.h"
 #include "codegen/prepare/strict_floats.h"
 #include "codegen/prepare/targeting.h"
+#include "codegen/prepare/user_modules.h"
 #include "codegen/read/input_checks.h"
 #include "codegen/read/parse.h"
 #include "codegen/split/split.h"
@@ -56,16 +57,38 @@ void mark_undefined_variables(llvm::Module& module) {
     if (variable.isDeclaration() && !is_lds(variable)) variable.addAttribute(attributes::undefined);
 }
 
+Plan plan_objects(std::vector<InputPart> parts, const PlanOptions& options) {
+  if (!options.kernel_options.empty())
+    throw OptionError("kernel options need LLVM IR, but the input is a relocatable object");
+  for (const auto* sources : {&options.merge, &options.link})
+    for (InputPart& part : unpack_all(*sources, {options.arch, options.default_arch}))
+      parts.push_back(std::move(part));
+  Plan plan;
+  for (InputPart& part : parts) {
+    if (!is_relocatable_object(part.bytes)) refuse_mixed_link(part.name);
+    plan.objects.push_back(std::move(part.bytes));
+  }
+  return plan;
+}
+
 Plan plan_module(std::string_view input, const PlanOptions& options,
                  const DeviceLibraries& libraries, bool& parsed) {
-  if (is_assembly(input)) return plan_assembly(input, options);
+  std::vector<InputPart> parts;  // all of an input that has several; else none, which saves a copy
+  if (is_container(input) || is_relocatable_object(input)) {
+    parts = unpack({"input", std::string(input)},
+                   {options.arch, options.default_arch, options.retarget});
+    input = parts.front().bytes;
+  }
+  if (is_relocatable_object(input)) return plan_objects(std::move(parts), options);
+  if (parts.size() <= 1 && is_assembly(input)) return plan_assembly(input, options);
   Context context;
   const auto module = parse_module(input, context);
   parsed = true;
   throw_if_stopped();
   Plan plan{.target = choose_target(*module, options)};
   apply_target(*module, plan.target, options);
-  if (!options.link.empty()) link_user_libraries(*module, plan.target, options, context);
+  const auto other_parts = llvm::ArrayRef(parts).drop_front(parts.empty() ? 0 : 1);
+  link_user_modules(*module, other_parts, plan.target, options, context);
   settle_foreign_functions(*module);
   plan.kernels = export_kernels(*module);
   relax_strict_floats(*module);

@@ -65,11 +65,11 @@ private:
   bool acquires_;
 };
 
-class Module final : public backend::Module {
+class Module final : public EmulatedModule {
 public:
   Module(Host& host, const CodeObject& code)
-      : host_(host), version_(code.code_object_version()), image_(code),
-        narrow_(image_, gpu_of(code, 32)), wide_(image_, gpu_of(code, 64)) {}
+      : host_(host), code_(code), image_(code), narrow_(image_, gpu_of(code, 32)),
+        wide_(image_, gpu_of(code, 64)) {}
 
   std::unique_ptr<backend::Kernel> kernel(const KernelInfo& info) override {
     Descriptor descriptor{};
@@ -90,7 +90,7 @@ public:
                             image_.regions(),
                             image_.printf_formats(),
                             [this](u32 place) { return image_.source_position(place); },
-                            version_,
+                            code_.code_object_version(),
                             descriptor.group_segment_fixed_size,
                             may(&Instruction::watches)};
     return std::make_unique<Kernel>(host_,
@@ -102,9 +102,14 @@ public:
     return image_.symbol(info.name, info.size).data();
   }
 
+  void run_lifetime_kernel(std::string_view name, backend::Stream& stream, bool quiet) override {
+    const auto found = std::ranges::find(code_.kernels(), name, &KernelInfo::name);
+    if (found != code_.kernels().end()) launch_alone(*kernel(*found), stream, quiet);
+  }
+
 private:
   Host& host_;
-  unsigned version_;
+  CodeObject code_;
   Image image_;
   Code narrow_;
   Code wide_;
@@ -112,7 +117,7 @@ private:
 
 }  // namespace
 
-std::unique_ptr<backend::Module> load_machine_code(Host& host, const CodeObject& code) {
+std::unique_ptr<EmulatedModule> load_machine_code(Host& host, const CodeObject& code) {
   return std::make_unique<Module>(host, code);
 }
 

@@ -1,12 +1,12 @@
 #pragma once
 
 #include "emulator/run/host.h"
-#include "runtime/backend.h"
+#include "emulator/run/lifetime.h"
 
 namespace wavejit::emulator::isa {
 
 /// A module whose kernels run as machine code. Throws `DeviceError` for a GPU whose instructions
 /// are not known here.
-std::unique_ptr<backend::Module> load_machine_code(Host& host, const CodeObject& code);
+std::unique_ptr<EmulatedModule> load_machine_code(Host& host, const CodeObject& code);
 
 }  // namespace wavejit::emulator::isa

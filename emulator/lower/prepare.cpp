@@ -2,6 +2,7 @@
 #include "emulator/lower/lowering.h"
 #include "emulator/lower/passes.h"
 #include "support/text.h"
+#include "target/lifetime_kernels.h"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/IR/ReplaceConstant.h>
@@ -31,15 +32,43 @@ void replace_heap(Lowering& lowering) {
   }
 }
 
+/// Calls the functions in the list from a kernel, as the back end does.
+void add_lifetime_kernel(Lowering& lowering, const char* list_name, std::string_view kernel_name) {
+  const llvm::GlobalVariable* list = lowering.module.getNamedGlobal(list_name);
+  const auto* entries = list && list->hasInitializer()
+                            ? llvm::dyn_cast<llvm::ConstantArray>(list->getInitializer())
+                            : nullptr;
+  if (!entries || lowering.module.getNamedValue(kernel_name)) return;
+  std::multimap<std::uint64_t, llvm::Function*> by_priority;
+  for (const llvm::Value* operand : entries->operand_values()) {
+    const auto& entry = *llvm::cast<llvm::Constant>(operand);
+    const auto* priority = llvm::dyn_cast<llvm::ConstantInt>(entry.getAggregateElement(0U));
+    auto* function = llvm::dyn_cast<llvm::Function>(
+        entry.getAggregateElement(1U)->stripPointerCastsAndAliases());
+    if (priority && function) by_priority.emplace(priority->getZExtValue(), function);
+  }
+  if (by_priority.empty()) return;
+  auto functions = llvm::to_vector(llvm::make_second_range(by_priority));
+  if (kernel_name == destructors_kernel) std::ranges::reverse(functions);
+
+  llvm::IRBuilder<> builder(lowering.module.getContext());
+  auto* type = llvm::FunctionType::get(builder.getVoidTy(), /*isVarArg=*/false);
+  auto* kernel =
+      llvm::Function::Create(type, GlobalValue::ExternalLinkage, kernel_name, lowering.module);
+  kernel->setCallingConv(llvm::CallingConv::AMDGPU_KERNEL);
+  kernel->addFnAttr("target-features",
+                    functions.front()->getFnAttribute("target-features").getValueAsString());
+  builder.SetInsertPoint(llvm::BasicBlock::Create(builder.getContext(), "", kernel));
+  for (llvm::Function* function : functions)
+    builder.CreateCall(type, function)->setCallingConv(function->getCallingConv());
+  builder.CreateRetVoid();
+}
+
 /// Leaves only the kernels and the host's globals visible, and resolves aliases.
 void settle_linkage(Lowering& lowering) {
   llvm::Module& module = lowering.module;
-  for (llvm::GlobalVariable& global : llvm::make_early_inc_range(module.globals())) {
-    if (!global.hasAppendingLinkage()) continue;
-    if (global.getName() == "llvm.global_ctors" && !global.getInitializer()->isNullValue())
-      lowering.refuse("global constructors ('llvm.global_ctors')");
-    global.eraseFromParent();
-  }
+  for (llvm::GlobalVariable& global : llvm::make_early_inc_range(module.globals()))
+    if (global.hasAppendingLinkage()) global.eraseFromParent();
   for (GlobalValue& value : module.global_values()) {
     if (auto* object = llvm::dyn_cast<llvm::GlobalObject>(&value)) {
       object->setComdat(nullptr);
@@ -49,7 +78,8 @@ void settle_linkage(Lowering& lowering) {
       value.replaceAllUsesWith(llvm::Constant::getNullValue(value.getType()));
     if (value.isDeclaration()) continue;
     const bool launched =
-        is_kernel(value) && lowering.options.kernels.contains(value.getName().str());
+        is_kernel(value) && (lowering.options.kernels.contains(value.getName().str()) ||
+                             is_lifetime_kernel(value.getName()));
     value.setLinkage(launched ? GlobalValue::ExternalLinkage : GlobalValue::InternalLinkage);
   }
   for (const std::string& name : lowering.options.globals) {
@@ -199,6 +229,8 @@ void prepare(Lowering& lowering) {
   replace_heap(lowering);
   replace_assembly(lowering);
   replace_grid_barriers(lowering);
+  add_lifetime_kernel(lowering, "llvm.global_ctors", constructors_kernel);
+  add_lifetime_kernel(lowering, "llvm.global_dtors", destructors_kernel);
   settle_linkage(lowering);
   run_passes(module, nullptr, "globaldce");
   strip_attributes(lowering);

@@ -1,2 +1,2 @@
 target_sources(wavejit_internal PRIVATE
-  barriers.cpp device.cpp format.cpp kernel_inputs.cpp launch.cpp printer.cpp threads.cpp)
+  barriers.cpp device.cpp format.cpp kernel_inputs.cpp launch.cpp lifetime.cpp printer.cpp threads.cpp)

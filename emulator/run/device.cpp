@@ -72,6 +72,10 @@ std::shared_ptr<void> Device::adopt(void* data, std::size_t size) {
   return host_.allocations.adopt(data, size);
 }
 
+std::unique_ptr<backend::Module> Device::load(const Program& program) {
+  return bring_to_life(make_module(program), *stream_);
+}
+
 std::optional<Profile> Device::take_profile() {
   return host_.profile ? std::optional(host_.profile->take()) : std::nullopt;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "emulator/run/host.h"
+#include "emulator/run/lifetime.h"
 #include "runtime/backend.h"
 
 namespace wavejit::emulator {
@@ -18,6 +19,9 @@ public:
   void release_pinned(void* data) noexcept override { release(data, 0); }
   std::shared_ptr<void> adopt(void* data, std::size_t size) override;
 
+  /// Runs the module's constructors, and its destructors when it goes.
+  std::unique_ptr<backend::Module> load(const Program& program) final;
+
   backend::Stream& default_stream() override { return *stream_; }
   std::unique_ptr<backend::Stream> create_stream() override;
   void synchronize() override {}
@@ -25,6 +29,7 @@ public:
 
 protected:
   Host& host() { return host_; }
+  virtual std::unique_ptr<EmulatedModule> make_module(const Program& program) = 0;
 
 private:
   Host host_;

@@ -67,6 +67,9 @@ public:
   /// Reads `-3`, `0x1f`, `2.5e-3`, `inf`, `nan`, `true` or `false`. Else throws `OptionError`.
   static Argument number(std::string_view text);
 
+  /// A pointer that the caller holds as a number.
+  static Argument address(std::uintptr_t address) { return {reinterpret_cast<void*>(address)}; }
+
   /// The bytes of a by-value parameter of any type that has this size.
   static Argument bytes(const void* data, std::size_t size);
 

@@ -70,7 +70,8 @@ public:
   /// Reads the environment, once. Throws `OptionError` for an unusable value.
   explicit Compiler(const CompilerOptions& options = {});
 
-  /// `ir` is LLVM text or bitcode. Callers who ask for the same thing at once share one compile.
+  /// `ir` is LLVM text or bitcode, GCN or a relocatable object, bare or in an archive or in what
+  /// `-fgpu-rdc` writes. Callers who ask for the same thing at once share one compile.
   // NOLINTNEXTLINE(modernize-use-nodiscard): also called just to warm the cache
   CodeObject compile(std::string_view ir, const CompileOptions& options) const;
 

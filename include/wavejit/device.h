@@ -2,6 +2,7 @@
 
 #include <wavejit/export.h>
 #include <wavejit/log.h>
+#include <wavejit/target.h>
 
 #include <chrono>
 #include <cstddef>
@@ -212,6 +213,8 @@ public:
   static unsigned count(const DeviceOptions& options = {});
 
   [[nodiscard]] const DeviceInfo& info() const;
+  /// The GPU to write IR for. An emulated device that was given no `arch` says gfx942.
+  [[nodiscard]] Target target() const;
 
   /// Uninitialised, and aligned to 256 bytes.
   [[nodiscard]] Buffer allocate(std::size_t size) const;

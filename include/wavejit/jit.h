@@ -51,9 +51,11 @@ public:
 
   [[nodiscard]] const Device& device() const { return device_; }
   [[nodiscard]] const Compiler& compiler() const { return compiler_; }
+  [[nodiscard]] Target target() const { return device_.target(); }
 
-  /// Compiles LLVM text or bitcode for the device, or finds it in the cache, and loads it. An empty
-  /// `options.arch` means the device's own. A saved HSACO or bundle is loaded with no compile.
+  /// Compiles what `Compiler` takes for the device, or finds it in the cache, and loads it. An
+  /// empty `options.arch` means the device's own. A saved HSACO or bundle is loaded with no
+  /// compile.
   [[nodiscard]] Module load(std::string_view input, const CompileOptions& options = {},
                             const LoadOptions& load_options = {}) const;
   [[nodiscard]] Module load_file(const std::filesystem::path& path,

@@ -90,6 +90,11 @@ public:
   [[nodiscard]] const KernelInfo& info() const;
   /// The code object that holds it: in a lazy module, only a part of the whole.
   [[nodiscard]] const CodeObject& code() const;
+  /// The `hipFunction_t`, or HSA's kernel object. Valid while this kernel is held, and null on an
+  /// emulated device.
+  [[nodiscard]] void* native_handle() const;
+  /// Likewise the `hipModule_t`, or the handle in the `hsa_executable_t`.
+  [[nodiscard]] void* native_module() const;
 
   /// Queues the kernel, and may return before it has run. Throws a `LaunchError`, and runs nothing,
   /// if the arguments, the grid, the block or the LDS do not fit the kernel or the device.

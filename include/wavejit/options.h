@@ -36,7 +36,7 @@ enum class Emit {
   opt,    ///< The IR that the code generator gets.
 };
 
-/// LLVM text or bitcode from which a module takes the definitions that it lacks.
+/// A further input: LLVM text or bitcode, an archive of it, or what `-fgpu-rdc` writes.
 struct Library {
   std::string name;  ///< For messages.
   std::string ir;
@@ -62,6 +62,7 @@ struct CompileOptions {
   std::optional<unsigned> code_object_version{};
   /// 32 or 64. Unset: what each kernel asks for, else the GPU's default.
   std::optional<unsigned> wave_size{};
+  /// These supply the definitions that the module lacks, and bring their kernels along.
   std::vector<Library> link{};
   SpillPolicy spills = SpillPolicy::warn;
   /// Compiles only these kernels or globals, and those that share mutable globals with them.
@@ -82,6 +83,8 @@ struct CompileOptions {
   Emit emit = Emit::hsaco;
   /// Throws a `CompileError` in place of generating code that no cache holds.
   bool cache_only = false;
+  /// Modules that join this one, whole.
+  std::vector<Library> merge{};
 };
 
 /// How a `Compiler` works. An unset field takes its environment variable, then its default.

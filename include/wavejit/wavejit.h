@@ -13,4 +13,5 @@
 #include <wavejit/module.h>
 #include <wavejit/options.h>
 #include <wavejit/profile.h>
+#include <wavejit/target.h>
 #include <wavejit/tuning.h>

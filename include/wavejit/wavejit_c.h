@@ -30,8 +30,10 @@ typedef struct wavejit_stream wavejit_stream;
 typedef struct wavejit_event wavejit_event;
 typedef struct wavejit_prepared wavejit_prepared;
 typedef struct wavejit_profile wavejit_profile;
+typedef struct wavejit_text wavejit_text;
 
 const char* wavejit_version(void);
+const char* wavejit_llvm_version(void);
 
 /* Errors. What these return lives as long as the error. */
 
@@ -56,9 +58,49 @@ const char* wavejit_error_worker_fault(const wavejit_error* error);
 const char* wavejit_error_reproducer(const wavejit_error* error);
 void wavejit_error_free(wavejit_error* error);
 
+/* GPUs. None needs to be present. */
+
+/* The library owns it for good, and later versions may add fields at the end. */
+typedef struct wavejit_target {
+  const char *arch, *triple, *data_layout; /* `arch` has no xnack or sramecc setting */
+  const char* const* features;             /* ends in NULL */
+  const uint32_t* wave_sizes;              /* ends in 0 */
+  uint32_t wave_size, lds_bytes, max_vgprs, max_agprs, max_sgprs, max_block_size, max_occupancy;
+} wavejit_target;
+
+/* NULL past the last. */
+const wavejit_target* wavejit_target_at(size_t index);
+wavejit_error* wavejit_target_find(const char* arch, const wavejit_target** result);
+
+/* Callbacks. Each comes on any thread, one call at a time, for as long as anything that was made
+ * from its compiler or Jit lives. */
+
+enum {
+  WAVEJIT_LOG_TRACE,
+  WAVEJIT_LOG_DEBUG,
+  WAVEJIT_LOG_INFO,
+  WAVEJIT_LOG_WARN,
+  WAVEJIT_LOG_ERROR
+};
+
+/* Either function may be NULL. */
+typedef struct wavejit_callbacks {
+  void* context;
+  /* Gets warnings and errors, or all from the level in the option "log". */
+  void (*log)(void* context, int level, const char* message);
+  /* Gets what kernels print on an emulated device. `text` has no closing zero. */
+  void (*print)(void* context, const char* text, size_t size);
+} wavejit_callbacks;
+
 /* Compiling, with no device. */
 
 wavejit_error* wavejit_compiler_create(const char* const* options, wavejit_compiler** result);
+wavejit_error* wavejit_compiler_create_with(const char* const* options,
+                                            const wavejit_callbacks* callbacks,
+                                            wavejit_compiler** result);
+/* Copies the bytes. From then on, "link=NAME" and "merge=NAME" mean them and not a file. */
+wavejit_error* wavejit_compiler_add_library(const wavejit_compiler* compiler, const char* name,
+                                            const void* bytes, size_t size);
 void wavejit_compiler_free(wavejit_compiler* compiler);
 /* `ir` is LLVM text or bitcode, and needs no closing zero. */
 wavejit_error* wavejit_compile(const wavejit_compiler* compiler, const void* ir, size_t size,
@@ -109,6 +151,9 @@ typedef struct wavejit_kernel_info {
   uint32_t occupancy, wave_size, max_block_size, argument_count, kernarg_bytes;
 } wavejit_kernel_info;
 
+/* Reads any HSACO. */
+wavejit_error* wavejit_code_open(const void* bytes, size_t size, wavejit_code** result);
+const char* wavejit_code_arch(const wavejit_code* code);
 const void* wavejit_code_bytes(const wavejit_code* code);
 size_t wavejit_code_size(const wavejit_code* code);
 /* The whole report, as `wavejit compile --json` prints it. */
@@ -120,10 +165,30 @@ size_t wavejit_code_kernel_count(const wavejit_code* code);
 const wavejit_kernel_info* wavejit_code_kernel(const wavejit_code* code, size_t index);
 void wavejit_code_free(wavejit_code* code);
 
+/* The machine code of one kernel or, with NULL, of every function. */
+wavejit_error* wavejit_disassemble(const wavejit_code* code, const char* kernel,
+                                   wavejit_text** result);
+/* Aligned tables: of each kernel's figures, and of what differs between two code objects. */
+wavejit_error* wavejit_code_table(const wavejit_code* code, wavejit_text** result);
+wavejit_error* wavejit_compare(const wavejit_code* before, const wavejit_code* after,
+                               wavejit_text** result);
+const char* wavejit_text_data(const wavejit_text* text);
+void wavejit_text_free(wavejit_text* text);
+
 /* Loading. */
 
 /* Takes the options of a compiler and of a device. */
 wavejit_error* wavejit_jit_create(const char* const* options, wavejit_jit** result);
+wavejit_error* wavejit_jit_create_with(const char* const* options,
+                                       const wavejit_callbacks* callbacks, wavejit_jit** result);
+/* It lives as long as the Jit. Do not free it. */
+const wavejit_compiler* wavejit_jit_compiler(const wavejit_jit* jit);
+/* "hip", "hsa", "cpu" or "gcn". */
+const char* wavejit_jit_device(const wavejit_jit* jit);
+/* The whole target id. "" for an emulated device that was given none. */
+const char* wavejit_jit_arch(const wavejit_jit* jit);
+/* The GPU to write IR for. */
+wavejit_error* wavejit_jit_target(const wavejit_jit* jit, const wavejit_target** result);
 /* Why it has the CPU device, if any device would have done; else "". Show it to the user. */
 const char* wavejit_jit_fallback_reason(const wavejit_jit* jit);
 void wavejit_jit_free(wavejit_jit* jit);
@@ -135,7 +200,12 @@ wavejit_error* wavejit_module_kernel(const wavejit_module* module, const char* n
                                      wavejit_kernel** result);
 wavejit_error* wavejit_module_global(const wavejit_module* module, const char* name,
                                      wavejit_buffer** result);
+/* NULL past the last kernel. */
+const char* wavejit_module_kernel_name(const wavejit_module* module, size_t index);
 void wavejit_module_free(wavejit_module* module);
+/* The hipFunction_t and the hipModule_t, while the kernel is held. NULL on an emulated device. */
+void* wavejit_kernel_handle(const wavejit_kernel* kernel);
+void* wavejit_kernel_module_handle(const wavejit_kernel* kernel);
 void wavejit_kernel_free(wavejit_kernel* kernel);
 
 /* Device memory. Reads and writes wait for the device's earlier work. */

@@ -1,5 +1,6 @@
 #include "jit/cache/fork_safety.h"
 
+#include "support/thread_id.h"
 #include "support/wire.h"
 
 #include <pthread.h>
@@ -51,7 +52,7 @@ Key unique_key() {
   Key key;
   if (getrandom(key.digest.data(), key.digest.size(), GRND_NONBLOCK) > 0) return key;
   const auto now = std::chrono::system_clock::now().time_since_epoch().count();
-  return hash_parts({wire::encode(now), wire::encode(gettid())});
+  return hash_parts({wire::encode(now), wire::encode(thread_id())});
 }
 
 UninheritedDescriptor::UninheritedDescriptor(const std::function<int()>& open)

@@ -36,12 +36,14 @@ std::string find_executable() {
 
 pid_t spawn_worker(int socket) {
   std::string executable = find_executable();
+  // Before glibc 2.29, a descriptor that is moved onto itself still closes at the exec.
+  const Descriptor copy(fcntl(socket, F_DUPFD_CLOEXEC, worker_socket + 1));
+  if (!copy) throw IoError("cannot pass a socket to a worker: " + system_message(errno));
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
-  posix_spawn_file_actions_adddup2(&files, socket, worker_socket);
+  posix_spawn_file_actions_adddup2(&files, copy.get(), worker_socket);
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
     posix_spawn_file_actions_addopen(&files, stream, "/dev/null", O_RDWR, 0);
-  posix_spawn_file_actions_addclosefrom_np(&files, worker_socket + 1);
 
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);

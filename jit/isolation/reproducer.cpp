@@ -121,6 +121,8 @@ fs::path Reproducers::save(const Failure& failure, std::string_view input, const
   std::string command = "wavejit compile " + add_ir(files, "input", input);
   for (std::size_t i = 0; i < request.plan.link.size(); ++i)
     command += " --link " + add_ir(files, formatted("library-{}", i), request.plan.link[i].ir);
+  for (std::size_t i = 0; i < request.plan.merge.size(); ++i)
+    command += " --merge " + add_ir(files, formatted("module-{}", i), request.plan.merge[i].ir);
   if (!arch.empty()) command += " --arch " + shell_word(arch);
   const std::string script =
       formatted("#!/bin/sh\ncd \"$(dirname \"$0\")\" || exit\n{}exec {}{}{} -o output.hsaco\n",

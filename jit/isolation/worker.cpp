@@ -13,7 +13,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <array>
@@ -21,6 +20,17 @@
 
 namespace wavejit::isolation {
 namespace {
+
+// The headers of an older system lack them, and its kernel then says that it does too.
+constexpr long pidfd_open_call = 434;
+constexpr long close_range_call = 436;
+
+/// Those that the host did not mark to be closed at an exec.
+void close_inherited_descriptors() {
+  if (syscall(close_range_call, worker_socket + 1, ~0U, 0) == 0) return;
+  for (long descriptor = sysconf(_SC_OPEN_MAX) - 1; descriptor > worker_socket; --descriptor)
+    close(static_cast<int>(descriptor));
+}
 
 template <class Result>
 std::string done(const Result& result) {
@@ -71,7 +81,7 @@ void serve() {
 /// A fork of the parent may hold the socket open, so the parent itself is watched too. The signal
 /// that the kernel offers for this would come when the spawning thread ends, not its process.
 void wait_for_parent_to_go(pid_t parent) {
-  const Descriptor process(static_cast<int>(syscall(SYS_pidfd_open, parent, 0)));
+  const Descriptor process(static_cast<int>(syscall(pidfd_open_call, parent, 0)));
   std::array<pollfd, 2> watched{{{worker_socket, POLLRDHUP, 0}, {process.get(), POLLIN, 0}}};
   constexpr int without_pidfd_ms = 200;
   while (getppid() == parent &&
@@ -84,6 +94,7 @@ void wait_for_parent_to_go(pid_t parent) {
 /// Not part of the API: it takes the whole process over.
 extern "C" WAVEJIT_API int wavejit_internal_worker_main() {
   const pid_t parent = getppid();
+  close_inherited_descriptors();
   const rlimit no_core_dumps{0, 0};
   setrlimit(RLIMIT_CORE, &no_core_dumps);
   // If the machine runs out of memory, the kernel should take a worker and not the host.

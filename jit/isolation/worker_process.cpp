@@ -28,9 +28,8 @@ using namespace std::chrono_literals;
 std::string describe_end(std::optional<int> status) {
   if (status && WIFSIGNALED(*status)) {
     const int signal = WTERMSIG(*status);
-    const char* meaning = sigdescr_np(signal);
     return formatted("{} by signal {} ({})", signal == SIGKILL ? "was killed" : "crashed, ended",
-                     signal, meaning != nullptr ? meaning : "unknown");
+                     signal, strsignal(signal));
   }
   return status ? formatted("exited with status {}", WEXITSTATUS(*status)) : "died";
 }

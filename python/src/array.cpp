@@ -1,41 +1,37 @@
 #include "python/src/array.h"
 
-#include <pybind11/stl.h>
+#include "python/src/dlpack.h"
 
 #include <algorithm>
 #include <span>
 #include <stdexcept>
+
+// The buffer protocol joined the stable ABI in Python 3.11, just as 3.10 has it.
+extern "C" {
+struct BufferView {
+  void* data;
+  PyObject* object;
+  Py_ssize_t size;
+  Py_ssize_t item_size;
+  int read_only;
+  int dimensions;
+  char* format;
+  Py_ssize_t* shape;
+  Py_ssize_t* strides;
+  Py_ssize_t* suboffsets;
+  void* internal;
+};
+int PyObject_CheckBuffer(PyObject*);
+int PyObject_GetBuffer(PyObject*, BufferView*, int);
+void PyBuffer_Release(BufferView*);
+}
 
 namespace wavejit::python {
 namespace {
 
 using Extents = std::span<const std::int64_t>;
 
-// DLPack's binary interface, as far as a reader needs it.
-struct DlTensor {
-  void* data;
-  std::int32_t device_type;
-  std::int32_t device_id;
-  std::int32_t dimensions;
-  std::uint8_t type_code;
-  std::uint8_t type_bits;
-  std::uint16_t type_lanes;
-  const std::int64_t* shape;
-  const std::int64_t* strides;  // in elements; null for C order
-  std::uint64_t byte_offset;
-};
-
-struct DlVersionedTensor {
-  std::uint32_t major;
-  std::uint32_t minor;
-  void* context;
-  void* deleter;
-  std::uint64_t flags;
-  DlTensor tensor;
-};
-
-constexpr std::uint64_t dl_read_only = 1;
-constexpr std::uint64_t dl_copied = 2;
+using Numbers = std::vector<std::int64_t>;
 
 Array::Place place_of(int dl_device_type) {
   switch (dl_device_type) {
@@ -84,46 +80,58 @@ std::string dtype_of_format(std::string_view format, std::size_t bytes) {
   return index == std::string_view::npos ? "" : dtype_name(kinds[index], bytes);
 }
 
-Array from_buffer(py::handle object) {
-  Array array{.owner = py::reinterpret_steal<py::object>(PyMemoryView_FromObject(object.ptr()))};
-  if (!array.owner) throw py::error_already_set();
-  const Py_buffer& view = *PyMemoryView_GET_BUFFER(array.owner.ptr());
+Array from_buffer(const Object& object) {
+  Array array{.owner = Object::steal(PyMemoryView_FromObject(object.get()))};
+  constexpr int any_layout = 0x11c;  // PyBUF_FULL_RO
+  BufferView view{};
+  checked(PyObject_GetBuffer(array.owner.get(), &view, any_layout));
+  PyBuffer_Release(&view);  // what it points at belongs to the memoryview
   if (view.suboffsets != nullptr) throw std::invalid_argument("is not contiguous");
-  const auto rank = static_cast<std::size_t>(view.ndim);
-  count_if_contiguous({view.shape, rank}, {view.strides, rank}, view.itemsize);
-  array.data = view.buf;
-  array.size = view.len;
-  array.dtype = dtype_of_format(view.format, view.itemsize);
-  array.read_only = view.readonly != 0;
+  const auto rank = static_cast<std::size_t>(view.dimensions);
+  count_if_contiguous({view.shape, rank}, {view.strides, rank}, view.item_size);
+  array.data = view.data;
+  array.size = view.size;
+  array.dtype = dtype_of_format(view.format, view.item_size);
+  array.read_only = view.read_only != 0;
   return array;
 }
 
-py::object export_capsule(py::handle object, std::optional<void*> stream) {
-  py::dict keywords;
-  const auto device = object.attr("__dlpack_device__")().cast<std::pair<int, py::object>>();
-  if (stream && place_of(device.first) == Array::Place::amd_gpu)
-    keywords["stream"] = reinterpret_cast<std::uintptr_t>(*stream);
+Object export_capsule(const Object& object, std::optional<void*> stream) {
+  const auto device = from_python<std::pair<int, Object>>(call(object.attr("__dlpack_device__")));
+  const auto ask = [&](const Object& keywords) {
+    if (stream && place_of(device.first) == Array::Place::amd_gpu)
+      set_field(keywords, {"stream", *stream});
+    return Object::steal(
+        PyObject_Call(object.attr("__dlpack__").get(), tuple_of().get(), keywords.get()));
+  };
   try {
-    return object.attr("__dlpack__")(py::arg("max_version") = py::make_tuple(1, 0), **keywords);
-  } catch (const py::error_already_set& error) {
-    if (!error.matches(PyExc_TypeError)) throw;
+    return ask(dict_of({{"max_version", tuple_of(1, 0)}}));
+  } catch (const Raised& raised) {
+    if (!raised.matches(PyExc_TypeError)) throw;
   }
-  return object.attr("__dlpack__")(**keywords);  // from before DLPack 1.0
+  return ask(dict_of({}));  // from before DLPack 1.0
+}
+
+/// Null if the capsule holds the other kind.
+template <class Managed>
+const Managed* managed_in(const Object& capsule) {
+  if (PyCapsule_IsValid(capsule.get(), Managed::capsule_name) == 0) return nullptr;
+  return static_cast<const Managed*>(PyCapsule_GetPointer(capsule.get(), Managed::capsule_name));
 }
 
 /// The capsule is never marked as used, so its own destructor releases the tensor.
-Array from_dlpack(py::handle object, std::optional<void*> stream) {
+Array from_dlpack(const Object& object, std::optional<void*> stream) {
+  using dlpack::Versioned;
   Array array{.owner = export_capsule(object, stream)};
-  const DlTensor* tensor = nullptr;
-  if (PyCapsule_IsValid(array.owner.ptr(), "dltensor_versioned") != 0) {
-    const auto* versioned = static_cast<const DlVersionedTensor*>(
-        PyCapsule_GetPointer(array.owner.ptr(), "dltensor_versioned"));
+  const dlpack::Tensor* tensor = nullptr;
+  if (const auto* versioned = managed_in<Versioned>(array.owner)) {
     if (versioned->major != 1) throw std::invalid_argument("uses an unknown version of DLPack");
-    array.read_only = (versioned->flags & (dl_read_only | dl_copied)) != 0;
+    array.read_only = (versioned->flags & (Versioned::read_only | Versioned::copied)) != 0;
     tensor = &versioned->tensor;
+  } else if (const auto* unversioned = managed_in<dlpack::Unversioned>(array.owner)) {
+    tensor = &unversioned->tensor;
   } else {
-    tensor = static_cast<const DlTensor*>(PyCapsule_GetPointer(array.owner.ptr(), "dltensor"));
-    if (tensor == nullptr) throw py::error_already_set();
+    throw WrongType(array.owner);
   }
   const auto rank = static_cast<std::size_t>(tensor->dimensions);
   const Extents strides(tensor->strides, tensor->strides != nullptr ? rank : 0);
@@ -142,77 +150,75 @@ Array from_dlpack(py::handle object, std::optional<void*> stream) {
 
 /// PyTorch's own DLPack refuses a tensor that requires gradients, or that is not on its current
 /// GPU.
-Array from_torch(py::handle tensor) {
-  using Numbers = std::vector<std::int64_t>;
+Array from_torch(const Object& tensor) {
   const auto [address, shape, strides, item_size, dtype, place, ordinal, stream] =
-      py::module_::import("wavejit._torch")
-          .attr("describe")(tensor)
-          .cast<std::tuple<std::uintptr_t, Numbers, Numbers, std::size_t, std::string, int,
-                           std::optional<unsigned>, std::optional<std::uintptr_t>>>();
+      from_python<std::tuple<std::uintptr_t, Numbers, Numbers, std::size_t, std::string, int,
+                             std::optional<unsigned>, std::optional<std::uintptr_t>>>(
+          call(Object::import_module("wavejit._torch").attr("describe"), tensor));
   Array array{.data = reinterpret_cast<void*>(address),
               .size = count_if_contiguous(shape, strides, 1) * item_size,
               .dtype = dtype,
               .place = place_of(place),
               .ordinal = ordinal,
-              .owner = py::reinterpret_borrow<py::object>(tensor)};
+              .owner = tensor};
   if (stream) array.stream = reinterpret_cast<void*>(*stream);
   return array;
 }
 
-bool is_torch_tensor(py::handle object) {
-  const py::handle torch = PyDict_GetItemString(PyImport_GetModuleDict(), "torch");
-  return torch && py::hasattr(torch, "Tensor") && py::isinstance(object, torch.attr("Tensor"));
+bool is_torch_tensor(const Object& object) {
+  const Object torch = Object::imported("torch");
+  return torch && torch.has("Tensor") && object.is_instance(torch.attr("Tensor"));
 }
 
-Array from_cuda_interface(py::handle object) {
-  const py::object fields = object.attr("__cuda_array_interface__");
-  const auto optional = [&](const char* name) { return fields.attr("get")(name); };
-  if (!optional("mask").is_none()) throw std::invalid_argument("has a mask");
-  const auto type = fields["typestr"].cast<std::string>();
-  const auto item_size =
-      py::int_(py::str(type.substr(std::min<std::size_t>(2, type.size())))).cast<std::int64_t>();
+Array from_cuda_interface(const Object& object) {
+  const Object fields = object.attr("__cuda_array_interface__");
+  const auto field = [&](const char* name) { return call(fields.attr("get"), name); };
+  if (!field("mask").is_none()) throw std::invalid_argument("has a mask");
+  const auto type = from_python<std::string>(field("typestr"));
+  const Object digits = to_python(type.substr(std::min<std::size_t>(2, type.size())));
+  const auto item_size = from_python<std::int64_t>(Object::steal(PyNumber_Long(digits.get())));
   if (type[0] == '>' && item_size > 1) throw std::invalid_argument("is big-endian");
-  using Numbers = std::vector<std::int64_t>;
-  const auto strides = optional("strides").cast<std::optional<Numbers>>().value_or(Numbers());
-  const auto [address, read_only] = fields["data"].cast<std::pair<std::uintptr_t, bool>>();
+  const auto strides = from_python<std::optional<Numbers>>(field("strides")).value_or(Numbers());
+  const auto [address, read_only] = from_python<std::pair<std::uintptr_t, bool>>(field("data"));
   Array array{.data = reinterpret_cast<void*>(address),
-              .size = count_if_contiguous(fields["shape"].cast<Numbers>(), strides, item_size) *
-                      item_size,
+              .size =
+                  count_if_contiguous(from_python<Numbers>(field("shape")), strides, item_size) *
+                  item_size,
               .dtype = dtype_name(type[1], item_size),
               .read_only = read_only,
               .place = Array::Place::amd_gpu,
-              .owner = py::reinterpret_borrow<py::object>(object)};
-  if (const auto stream = optional("stream").cast<std::optional<std::uintptr_t>>())
+              .owner = object};
+  if (const auto stream = from_python<std::optional<std::uintptr_t>>(field("stream")))
     array.stream = reinterpret_cast<void*>(*stream == 1 ? 0 : *stream);  // 1 is the default stream
   return array;
 }
 
-Array view_by_any_protocol(py::handle object, std::optional<void*> stream) {
+Array view_by_any_protocol(const Object& object, std::optional<void*> stream) {
   if (is_torch_tensor(object)) return from_torch(object);
-  if (PyObject_CheckBuffer(object.ptr()) != 0) {
+  if (offers_buffer(object)) {
     try {
       return from_buffer(object);
-    } catch (const py::error_already_set&) {
+    } catch (const Raised&) {
       // Some arrays offer a buffer only while they are on the host.
-      if (!py::hasattr(object, "__dlpack__")) throw;
+      if (!object.has("__dlpack__")) throw;
     }
   }
-  if (py::hasattr(object, "__dlpack__")) return from_dlpack(object, stream);
-  if (py::hasattr(object, "__cuda_array_interface__")) return from_cuda_interface(object);
-  throw std::invalid_argument(std::string("must be an array, not ") +
-                              Py_TYPE(object.ptr())->tp_name);
+  if (object.has("__dlpack__")) return from_dlpack(object, stream);
+  if (object.has("__cuda_array_interface__")) return from_cuda_interface(object);
+  throw std::invalid_argument("must be an array, not " + object.type_name());
 }
 
 }  // namespace
 
-Array view_array(py::handle object, std::optional<void*> stream) {
+bool offers_buffer(const Object& object) { return PyObject_CheckBuffer(object.get()) != 0; }
+
+Array view_array(const Object& object, std::optional<void*> stream) {
   try {
     return view_by_any_protocol(object, stream);
-  } catch (const py::error_already_set& error) {
-    if (!error.matches(PyExc_Exception)) throw;
-    throw std::invalid_argument("does not share its memory: " +
-                                std::string(py::str(error.value())));
-  } catch (const py::cast_error&) {
+  } catch (const Raised& raised) {
+    if (!raised.matches(PyExc_Exception)) throw;
+    throw std::invalid_argument("does not share its memory: " + raised.exception().str());
+  } catch (const WrongType&) {
     throw std::invalid_argument("describes its memory in a form that breaks its protocol");
   }
 }

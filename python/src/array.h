@@ -15,13 +15,15 @@ struct Array {
   Place place = Place::host;
   std::optional<unsigned> ordinal;
   std::optional<void*> stream;  ///< Whose work must finish before the memory is used.
-  py::object owner;             ///< Keeps the memory alive, and in place.
+  Object owner;                 ///< Keeps the memory alive, and in place.
 };
+
+bool offers_buffer(const Object& object);
 
 /// Reads `object` through the buffer protocol, DLPack or `__cuda_array_interface__`. `stream` is
 /// the HIP stream that will use it, if any. Throws `std::invalid_argument` with what is wrong, in
 /// words that follow the object's name.
-Array view_array(py::handle object, std::optional<void*> stream = {});
+Array view_array(const Object& object, std::optional<void*> stream = {});
 
 /// Throws `std::invalid_argument` unless the device can reach the array.
 void check_reach(const Array& array, const DeviceInfo& device);

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <wavejit/wavejit.h>
+#include "python/src/define.h"
 
-#include <pybind11/pybind11.h>
+#include <wavejit/wavejit.h>
 
 #include <exception>
 #include <optional>
@@ -13,30 +13,26 @@
 // wavejit._core is private. The typed package around it is what users see.
 namespace wavejit::python {
 
-namespace py = pybind11;
+void bind_mailbox(const Object& module);
+void bind_options(const Object& module);
+void bind_compiler(const Object& module);
+void bind_device(const Object& module);
 
-void bind_mailbox(py::module_& module);
-void bind_options(py::module_& module);
-void bind_compiler(py::module_& module);
-void bind_device(py::module_& module);
-
-py::dict to_python(const KernelInfo& kernel);
-py::object to_python(const Error& error);
-
-/// Bytes that are not UTF-8 survive the round trip, as in file names.
-py::str to_python(std::string_view text);
+Object describe_kernel(const KernelInfo& kernel);
+Object describe_target(const Target& target);
+Object exception_for(const Error& error);
 
 /// Throws an `OptionError`: "`name` must be `expected`, not `value`".
-[[noreturn]] void refuse(std::string_view name, std::string_view expected, py::handle value);
+[[noreturn]] void refuse(std::string_view name, std::string_view expected, const Object& value);
 
-void read(py::handle value, std::string_view name, bool& target);
-void read(py::handle value, std::string_view name, unsigned& target);
-void read(py::handle value, std::string_view name, std::uint64_t& target);
-void read(py::handle value, std::string_view name, std::string& target);
-void read(py::handle value, std::string_view name, std::filesystem::path& target);
+void read(const Object& value, std::string_view name, bool& target);
+void read(const Object& value, std::string_view name, unsigned& target);
+void read(const Object& value, std::string_view name, std::uint64_t& target);
+void read(const Object& value, std::string_view name, std::string& target);
+void read(const Object& value, std::string_view name, std::filesystem::path& target);
 
 template <class Value>
-Value as(py::handle value, std::string_view name) {
+Value as(const Object& value, std::string_view name) {
   Value result{};
   read(value, name, result);
   return result;
@@ -45,11 +41,11 @@ Value as(py::handle value, std::string_view name) {
 /// From keyword arguments, of which one that is `None` counts as not given. For each struct that
 /// has an `option_table`.
 template <class Options>
-Options to_options(const py::dict& given);
+Options to_options(const Object& given);
 
 // The library's threads never take the GIL, so nothing can deadlock on it, and none is cut off when
 // the interpreter ends. They leave their messages here, for a Python thread to deliver.
-LogOptions log_to_mailbox(const py::object& level);
+LogOptions log_to_mailbox(const Object& level);
 void print_to_mailbox(std::string_view text);
 void notify_mailbox_when_ready(const CompileFuture& future, std::uint64_t number);
 void deliver_messages();

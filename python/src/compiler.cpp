@@ -1,67 +1,51 @@
 #include "python/src/binding.h"
 #include "support/kernel_fields.h"
-
-#include <wavejit/cache.h>
-#include <wavejit/tuning.h>
-
-#include <pybind11/stl.h>
+#include "support/target_fields.h"
 
 #include <atomic>
 
 namespace wavejit::python {
 namespace {
 
-using namespace pybind11::literals;  // NOLINT(google-build-using-namespace): for "name"_a
 using Path = std::filesystem::path;
 
-template <class Items, class Convert>
-py::tuple to_tuple(const Items& items, const Convert& convert) {
-  py::list list;
-  for (const auto& item : items) list.append(convert(item));
-  return {list};
+Object describe_argument(const ArgumentInfo& argument) {
+  return dict_of({{"name", argument.name},
+                  {"kind", argument.kind},
+                  {"type", argument.type},
+                  {"offset", argument.offset},
+                  {"size", argument.size}});
 }
 
-py::tuple to_strings(const std::vector<std::string>& texts) {
-  return to_tuple(texts, [](std::string_view text) { return to_python(text); });
+Object describe_repair(const RepairAttempt& attempt) {
+  return dict_of({{"kernel", attempt.kernel},
+                  {"change", attempt.change},
+                  {"scratch_bytes", attempt.scratch_bytes},
+                  {"vgprs", attempt.vgprs},
+                  {"occupancy", attempt.occupancy},
+                  {"kept", attempt.kept}});
 }
 
-py::dict describe_argument(const ArgumentInfo& argument) {
-  return py::dict("name"_a = to_python(argument.name), "kind"_a = to_python(argument.kind),
-                  "type"_a = to_python(argument.type), "offset"_a = argument.offset,
-                  "size"_a = argument.size);
+Object describe_report(const CompileReport* report) {
+  if (report == nullptr) return Object::none();
+  return dict_of({{"key", report->key},
+                  {"cache", to_string(report->cache)},
+                  {"partitions", report->partitions},
+                  {"compiled_kernels", report->compiled_kernels},
+                  {"timings_ms", report->timings_ms},
+                  {"warnings", report->warnings},
+                  {"remarks", report->remarks},
+                  {"repairs", tuple_from(report->repairs, describe_repair)},
+                  {"listing", report->listing}});
 }
 
-py::dict describe_repair(const RepairAttempt& attempt) {
-  return py::dict("kernel"_a = to_python(attempt.kernel), "change"_a = attempt.change,
-                  "scratch_bytes"_a = attempt.scratch_bytes, "vgprs"_a = attempt.vgprs,
-                  "occupancy"_a = attempt.occupancy, "kept"_a = attempt.kept);
-}
-
-py::object describe_report(const CodeObject& code) {
-  const CompileReport* report = code.report();
-  if (report == nullptr) return py::none();
-  return py::dict("key"_a = report->key, "cache"_a = to_string(report->cache),
-                  "partitions"_a = report->partitions,
-                  "compiled_kernels"_a = to_strings(report->compiled_kernels),
-                  "timings_ms"_a = report->timings_ms, "warnings"_a = to_strings(report->warnings),
-                  "remarks"_a = to_strings(report->remarks),
-                  "repairs"_a = to_tuple(report->repairs, describe_repair),
-                  "listing"_a = to_python(report->listing));
-}
-
-py::dict describe_occupancy(const CodeObject& code, py::handle kernel, py::handle shared) {
-  const Occupancy occupancy = explain_occupancy(
-      code.arch(), code.kernel(as<std::string>(kernel, "kernel")), as<unsigned>(shared, "shared"));
-  return py::dict("waves"_a = occupancy.waves, "max_waves"_a = occupancy.max_waves,
-                  "limit"_a = to_string(occupancy.limit), "excess_vgprs"_a = occupancy.excess_vgprs,
-                  "excess_sgprs"_a = occupancy.excess_sgprs,
-                  "excess_lds_bytes"_a = occupancy.excess_lds_bytes);
-}
-
-Compiler make_compiler(const py::dict& given, const py::object& log_level) {
-  auto options = to_options<CompilerOptions>(given);
-  options.log = log_to_mailbox(log_level);
-  return without_gil([&] { return Compiler(options); });
+Object describe_occupancy(const Occupancy& occupancy) {
+  return dict_of({{"waves", occupancy.waves},
+                  {"max_waves", occupancy.max_waves},
+                  {"limit", to_string(occupancy.limit)},
+                  {"excess_vgprs", occupancy.excess_vgprs},
+                  {"excess_sgprs", occupancy.excess_sgprs},
+                  {"excess_lds_bytes", occupancy.excess_lds_bytes}});
 }
 
 /// One thread enters it, and any may ask that thread's compiles to stop.
@@ -74,142 +58,157 @@ struct Stop {
 CodeObject wait(CompileFuture& future) {
   try {
     while (!without_gil([&] { return future.wait_for(std::chrono::milliseconds(20)); }))
-      if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-  } catch (const py::error_already_set&) {
+      checked(PyErr_CheckSignals());
+  } catch (const Raised&) {
     future.cancel();
     throw;
   }
   return without_gil([&] { return future.get(); });
 }
 
-void bind_code(py::module_& module) {
-  py::class_<CodeObject>(module, "CodeObject")
-      .def(py::init(&CodeObject::from_bytes))
-      .def("to_bytes", [](const CodeObject& code) { return py::bytes(code.bytes()); })
-      .def("arch", &CodeObject::arch)
-      .def("code_object_version", &CodeObject::code_object_version)
+void bind_code(const Object& module) {
+  Class<CodeObject>(module, "CodeObject",
+                    [](std::string bytes) { return CodeObject::from_bytes(std::move(bytes)); })
+      .def("to_bytes", [](const CodeObject& code) { return Object::bytes(code.bytes()); })
+      .def("arch", [](const CodeObject& code) { return code.arch(); })
+      .def("code_object_version", [](const CodeObject& code) { return code.code_object_version(); })
       .def("kernels",
-           [](const CodeObject& code) {
-             return to_tuple(code.kernels(),
-                             [](const KernelInfo& info) { return to_python(info); });
-           })
+           [](const CodeObject& code) { return tuple_from(code.kernels(), describe_kernel); })
       .def("globals",
            [](const CodeObject& code) {
-             py::dict sizes;
-             for (const GlobalInfo& global : code.globals())
-               sizes[to_python(global.name)] = global.size;
+             std::map<std::string, std::uint64_t> sizes;
+             for (const GlobalInfo& global : code.globals()) sizes[global.name] = global.size;
              return sizes;
            })
       .def("with_dynamic_lds",
-           [](const CodeObject& code, py::handle bytes) {
+           [](const CodeObject& code, const Object& bytes) {
              return code.with_dynamic_lds(as<unsigned>(bytes, "shared"));
            })
-      .def("report", describe_report)
-      .def("occupancy", describe_occupancy)
+      .def("dynamic_lds_bytes",
+           [](const CodeObject& code) {
+             return code.kernels().empty() ? 0 : code.kernels().front().dynamic_lds_bytes;
+           })
+      .def("report", [](const CodeObject& code) { return describe_report(code.report()); })
+      .def("occupancy",
+           [](const CodeObject& code, const Object& kernel, const Object& shared) {
+             return describe_occupancy(
+                 explain_occupancy(code.arch(), code.kernel(as<std::string>(kernel, "kernel")),
+                                   as<unsigned>(shared, "shared")));
+           })
       .def("apply_spill_policy",
-           [](const CodeObject& code, const py::dict& options) {
-             return to_strings(
-                 apply_spill_policy(to_options<CompileOptions>(options).spills, code));
+           [](const CodeObject& code, const Object& options) {
+             return apply_spill_policy(to_options<CompileOptions>(options).spills, code);
            })
       .def("to_json", [](const CodeObject& code) { return code.to_json(); })
-      .def("to_table",
-           [](const CodeObject& code, bool colour) { return to_python(code.to_table(colour)); })
+      .def("to_table", [](const CodeObject& code, bool colour) { return code.to_table(colour); })
       .def("disassemble",
-           [](const CodeObject& code, py::handle kernel) {
+           [](const CodeObject& code, const Object& kernel) {
              const auto name = as<std::string>(kernel, "kernel");
-             return to_python(without_gil([&] { return disassemble(code, name); }));
+             return without_gil([&] { return disassemble(code, name); });
            })
-      .def("compare", [](const CodeObject& before,
-                         const CodeObject& after) { return to_python(compare(before, after)); })
+      .def("compare",
+           [](const CodeObject& before, const CodeObject& after) { return compare(before, after); })
       .def("save",
-           [](const CodeObject& code, py::handle path) { code.save(as<Path>(path, "path")); });
+           [](const CodeObject& code, const Object& path) { code.save(as<Path>(path, "path")); });
 
-  py::class_<Bundle>(module, "Bundle")
-      .def(py::init<std::vector<CodeObject>>())
-      .def_static("from_bytes", &Bundle::from_bytes)
-      .def("entries", &Bundle::entries, py::return_value_policy::copy)
+  define(module, "read_bundle",
+         [](const std::string& bytes) { return Bundle::from_bytes(bytes).entries(); });
+  Class<Bundle>(module, "Bundle",
+                [](std::vector<CodeObject> entries) { return Bundle(std::move(entries)); })
       .def("select",
-           [](const Bundle& bundle, py::handle arch) {
+           [](const Bundle& bundle, const Object& arch) {
              return &bundle.select(as<std::string>(arch, "arch")) - bundle.entries().data();
            })
-      .def("to_bytes", [](const Bundle& bundle) { return py::bytes(bundle.to_bytes()); })
+      .def("to_bytes", [](const Bundle& bundle) { return Object::bytes(bundle.to_bytes()); })
       .def("save",
-           [](const Bundle& bundle, py::handle path) { bundle.save(as<Path>(path, "path")); });
+           [](const Bundle& bundle, const Object& path) { bundle.save(as<Path>(path, "path")); });
 }
 
-void bind_cache(py::module_& module) {
-  const auto usage_of = [](const auto& action) {
-    const CacheUsage usage = without_gil(action);
-    return std::pair(usage.entries, usage.bytes);
-  };
-  const auto on_folder = [=](auto method) {
-    return [=](const CacheFolder& cache) { return usage_of([&] { return (cache.*method)(); }); };
-  };
-  const auto on_archive = [=](auto method) {
-    return [=](const CacheFolder& cache, py::handle archive) {
-      const auto path = as<Path>(archive, "archive");
-      return usage_of([&] { return (cache.*method)(path); });
-    };
-  };
-  py::class_<CacheFolder>(module, "CacheFolder")
-      .def(py::init([](const py::dict& given) {
-        const auto options = to_options<CompilerOptions>(given);
-        return CacheFolder(options.cache_dir, options.cache_max_size);
-      }))
-      .def("path", [](const CacheFolder& cache) { return to_python(cache.path().string()); })
-      .def("max_size", &CacheFolder::max_size)
-      .def("stats", on_folder(&CacheFolder::stats))
-      .def("prune", on_folder(&CacheFolder::prune))
-      .def("clear", on_folder(&CacheFolder::clear))
-      .def("export_to", on_archive(&CacheFolder::export_to))
-      .def("import_from", on_archive(&CacheFolder::import_from));
+template <class Method, class... Arguments>
+Object usage_from(const CacheFolder& cache, Method method, const Arguments&... arguments) {
+  const CacheUsage usage = without_gil([&] { return (cache.*method)(arguments...); });
+  return tuple_of(usage.entries, usage.bytes);
+}
+
+void bind_cache(const Object& module) {
+  Class<CacheFolder>(module, "CacheFolder",
+                     [](const Object& given) {
+                       const auto options = to_options<CompilerOptions>(given);
+                       return CacheFolder(options.cache_dir, options.cache_max_size);
+                     })
+      .def("path", [](const CacheFolder& cache) { return cache.path().string(); })
+      .def("max_size", [](const CacheFolder& cache) { return cache.max_size(); })
+      .def("stats", [](const CacheFolder& cache) { return usage_from(cache, &CacheFolder::stats); })
+      .def("prune", [](const CacheFolder& cache) { return usage_from(cache, &CacheFolder::prune); })
+      .def("clear", [](const CacheFolder& cache) { return usage_from(cache, &CacheFolder::clear); })
+      .def("export_to",
+           [](const CacheFolder& cache, const Object& archive) {
+             return usage_from(cache, &CacheFolder::export_to, as<Path>(archive, "archive"));
+           })
+      .def("import_from", [](const CacheFolder& cache, const Object& archive) {
+        return usage_from(cache, &CacheFolder::import_from, as<Path>(archive, "archive"));
+      });
 }
 
 }  // namespace
 
-py::dict to_python(const KernelInfo& kernel) {
-  py::dict fields;
+Object describe_kernel(const KernelInfo& kernel) {
+  Object fields = dict_of({});
   for_each_field(kernel, [&]<class Value>(const auto& row, const Value& value) {
     if (!row.is_reported) return;
-    if constexpr (std::is_same_v<Value, std::string>)
-      fields[row.name] = to_python(value);
-    else if constexpr (std::is_same_v<Value, std::vector<ArgumentInfo>>)
-      fields[row.name] = to_tuple(value, describe_argument);
+    if constexpr (std::is_same_v<Value, std::vector<ArgumentInfo>>)
+      set_field(fields, {row.name, tuple_from(value, describe_argument)});
     else
-      fields[row.name] = value;
+      set_field(fields, {row.name, value});
   });
   return fields;
 }
 
-void bind_compiler(py::module_& module) {
+Object describe_target(const Target& target) {
+  Object fields = dict_of({});
+  for_each_target_field(
+      target, [&](const char* name, const auto& value) { set_field(fields, {name, value}); });
+  return fields;
+}
+
+void bind_compiler(const Object& module) {
   bind_code(module);
   bind_cache(module);
 
-  module.def("respell", [](py::handle ir) {
+  define(module, "respell", [](const Object& ir) {
     const auto text = as<std::string>(ir, "ir");
-    return to_python(without_gil([&] { return respell(text); }));
+    return without_gil([&] { return respell(text); });
+  });
+  define(module, "targets", [] { return tuple_from(targets(), describe_target); });
+  define(module, "target", [](const Object& arch) {
+    return describe_target(find_target(as<std::string>(arch, "arch")));
   });
 
-  py::class_<CompileRequest>(module, "Request")
-      .def(py::init([](std::string ir, const py::dict& options) {
-        return CompileRequest{std::move(ir), to_options<CompileOptions>(options)};
-      }));
+  Class<CompileRequest>(module, "Request", [](std::string ir, const Object& options) {
+    return CompileRequest{std::move(ir), to_options<CompileOptions>(options)};
+  });
 
-  py::class_<CompileFuture>(module, "Future")
-      .def("wait", wait)
-      .def("cancel", &CompileFuture::cancel)
-      .def("notify", notify_mailbox_when_ready);
+  Class<CompileFuture>(module, "Future")
+      .def("wait", [](CompileFuture& future) { return wait(future); })
+      .def("cancel", [](CompileFuture& future) { return future.cancel(); })
+      .def("notify", [](const CompileFuture& future, std::uint64_t number) {
+        notify_mailbox_when_ready(future, number);
+      });
 
-  py::class_<Stop>(module, "Stop")
-      .def(py::init())
+  Class<Stop>(module, "Stop", [] { return Stop(); })
       .def("__enter__",
            [](Stop& stop) { stop.scope.emplace([&stop] { return stop.asked.load(); }); })
-      .def("__exit__", [](Stop& stop, const py::args&) { stop.scope.reset(); })
+      .def("__exit__",
+           [](Stop& stop, const Object&, const Object&, const Object&) { stop.scope.reset(); })
       .def("ask", [](Stop& stop) { stop.asked = true; });
 
   // A request is used once: its IR moves on.
-  py::class_<Compiler>(module, "Compiler")
-      .def(py::init(&make_compiler))
+  Class<Compiler>(module, "Compiler",
+                  [](const Object& given, const Object& log_level) {
+                    auto options = to_options<CompilerOptions>(given);
+                    options.log = log_to_mailbox(log_level);
+                    return without_gil([&] { return Compiler(options); });
+                  })
       .def("start",
            [](const Compiler& compiler, CompileRequest& request, bool urgent) {
              return without_gil([&] {
@@ -228,8 +227,7 @@ void bind_compiler(py::module_& module) {
              return without_gil([&] { return compiler.compile_many(std::move(batch)); });
            })
       .def("kernel_names", [](const Compiler& compiler, const CompileRequest& request) {
-        return to_strings(
-            without_gil([&] { return compiler.kernel_names(request.ir, request.options); }));
+        return without_gil([&] { return compiler.kernel_names(request.ir, request.options); });
       });
 }
 

@@ -1,6 +1,7 @@
 #include "python/src/interrupt.h"
 
 #include "python/src/binding.h"
+#include "support/thread_id.h"
 
 #include <unistd.h>
 
@@ -16,21 +17,22 @@ struct SignalWatch {
   /// Runs the handlers of the signals that have come, and says whether one raised.
   bool look() {
     if (Clock::now() - last_look < time_between_looks) return false;
-    if (gettid() == getpid()) {  // Python runs handlers only in its main thread
-      const py::gil_scoped_acquire gil;
+    if (thread_id() == getpid()) {  // Python runs handlers only in its main thread
+      const PyGILState_STATE state = PyGILState_Ensure();
       try {
         deliver_messages();
-        if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-      } catch (const py::error_already_set& error) {
+        checked(PyErr_CheckSignals());
+      } catch (const Raised& error) {
         raised = error;
       }
+      PyGILState_Release(state);
     }
     last_look = Clock::now();
     return raised.has_value();
   }
 
   Clock::time_point last_look = Clock::now();
-  std::optional<py::error_already_set> raised;
+  std::optional<Raised> raised;
 };
 
 }  // namespace
@@ -44,9 +46,9 @@ void launch_interruptibly(const std::function<void()>& launch) {
     });
   } catch (const Error& error) {
     if (!watch.raised) throw;
-    watch.raised->value().attr("__cause__") = to_python(error);
+    PyException_SetCause(watch.raised->exception().get(), exception_for(error).release());
   }
-  if (watch.raised) throw *std::move(watch.raised);
+  if (watch.raised) throw Raised(*watch.raised);
 }
 
 }  // namespace wavejit::python

@@ -2,53 +2,53 @@
 
 #include "python/src/array.h"
 
+#include <algorithm>
 #include <array>
 #include <stdexcept>
 
 namespace wavejit::python {
 namespace {
 
-std::string type_name(py::handle value) { return Py_TYPE(value.ptr())->tp_name; }
-
-Dim3 to_dimensions(py::handle value, const char* name) {
+Dim3 to_dimensions(const Object& value, const char* name) {
   const auto refuse_size = [&] {
     return LaunchError(std::string(name) + " must be a whole number, or up to three of them, not " +
-                       std::string(py::repr(value)));
+                       value.repr());
   };
-  const auto size_of = [&](py::handle item) {
+  const auto size_of = [&](const Object& item) {
     const Py_ssize_t size =
-        PyNumber_AsSsize_t(item.ptr(), nullptr);  // clips, for the launch to refuse
+        PyNumber_AsSsize_t(item.get(), nullptr);  // clips, for the launch to refuse
     if (PyErr_Occurred() == nullptr) return size;
     PyErr_Clear();
     throw refuse_size();
   };
-  if (!py::isinstance<py::tuple>(value) && !py::isinstance<py::list>(value))
-    return {size_of(value)};
-  if (py::len(value) < 1 || py::len(value) > 3) throw refuse_size();
+  if (!PyTuple_Check(value.get()) && !PyList_Check(value.get())) return {size_of(value)};
+  const std::vector<Object> items = value.items();
+  if (items.empty() || items.size() > 3) throw refuse_size();
   std::array<std::int64_t, 3> sizes{1, 1, 1};
-  std::size_t axis = 0;
-  for (const py::handle item : value) sizes.at(axis++) = size_of(item);
+  std::ranges::transform(items, sizes.begin(), size_of);
   return {sizes[0], sizes[1], sizes[2]};
 }
 
 /// In the IR an integer has no sign, so only a signature can tell `i32` from `u32`.
-void check_range(py::handle number, const std::string& dtype) {
+void check_range(const Object& number, const std::string& dtype) {
   const bool is_signed = dtype.starts_with('i');
   if (!is_signed && !dtype.starts_with('u')) return;
-  const py::object end = py::int_(1) << py::int_(std::stoi(dtype.substr(1)) - (is_signed ? 1 : 0));
-  if (number >= end || number < (is_signed ? -end : py::object(py::int_(0))))
-    throw std::invalid_argument("is " + std::string(py::str(number)) + ", which does not fit " +
-                                dtype);
+  const int bits = std::stoi(dtype.substr(1));
+  const std::uint64_t most = UINT64_MAX >> (64 - bits + (is_signed ? 1 : 0));
+  const Object least = to_python(is_signed ? -static_cast<std::int64_t>(most) - 1 : 0);
+  if (checked(PyObject_RichCompareBool(number.get(), to_python(most).get(), Py_GT)) != 0 ||
+      checked(PyObject_RichCompareBool(number.get(), least.get(), Py_LT)) != 0)
+    throw std::invalid_argument("is " + number.str() + ", which does not fit " + dtype);
 }
 
-Argument whole_number(py::handle number, const ArgumentInfo& parameter) {
+Argument whole_number(const Object& number, const ArgumentInfo& parameter) {
   int overflow = 0;
-  const long long small = PyLong_AsLongLongAndOverflow(number.ptr(), &overflow);
+  const long long small = PyLong_AsLongLongAndOverflow(number.get(), &overflow);
   if (overflow == 0) return Argument::number(small);
-  const unsigned long long large = PyLong_AsUnsignedLongLong(number.ptr());
+  const unsigned long long large = PyLong_AsUnsignedLongLong(number.get());
   if (PyErr_Occurred() == nullptr) return Argument::number(large);
   PyErr_Clear();
-  const double real = PyLong_AsDouble(number.ptr());
+  const double real = PyLong_AsDouble(number.get());
   if (PyErr_Occurred() == nullptr && !parameter.type.starts_with('i'))
     return Argument::number(real);
   PyErr_Clear();
@@ -56,43 +56,52 @@ Argument whole_number(py::handle number, const ArgumentInfo& parameter) {
 }
 
 /// The `int` or `float` in a scalar of NumPy or ctypes. An array stays what it is.
-py::object plain_number(py::handle value) {
-  auto object = py::reinterpret_borrow<py::object>(value);
-  if (PyLong_Check(value.ptr()) || PyFloat_Check(value.ptr()) || py::hasattr(value, "__len__"))
-    return object;
-  if (py::hasattr(value, "item")) return value.attr("item")();
-  if (py::hasattr(value, "__index__")) return value.attr("__index__")();
-  return py::hasattr(value, "_type_") ? py::getattr(value, "value", object) : object;
+Object plain_number(const Object& value) {
+  if (PyLong_Check(value.get()) || PyFloat_Check(value.get()) || value.has("__len__")) return value;
+  if (value.has("item")) return call(value.attr("item"));
+  if (value.has("__index__")) return call(value.attr("__index__"));
+  return value.has("_type_") && value.has("value") ? value.attr("value") : value;
 }
 
-Argument bind_value(py::handle value, const ArgumentInfo& parameter, const Expectation& expected) {
-  const py::object number = plain_number(value);
-  if (PyFloat_Check(number.ptr())) return Argument::number(number.cast<double>());
-  if (PyLong_Check(number.ptr())) {
+Argument bind_value(const Object& value, const ArgumentInfo& parameter,
+                    const Expectation& expected) {
+  const Object number = plain_number(value);
+  if (PyFloat_Check(number.get())) return Argument::number(from_python<double>(number));
+  if (PyLong_Check(number.get())) {
     check_range(number, expected.dtype);
     return whole_number(number, parameter);
   }
   const bool is_aggregate = parameter.size > 8 || parameter.type.find_first_of("{[<%") == 0;
-  const bool is_bytes = PyObject_CheckBuffer(value.ptr()) != 0;
-  if (!is_bytes || !(is_aggregate || parameter.type.empty() || py::isinstance<py::bytes>(value)))
+  if (!offers_buffer(value) ||
+      !(is_aggregate || parameter.type.empty() || PyBytes_Check(value.get())))
     throw std::invalid_argument(std::string("must be ") +
                                 (is_aggregate ? "the bytes of its value" : "a number") + ", not " +
-                                type_name(value));
+                                value.type_name());
   const Array bytes = view_array(value);
   return Argument::bytes(bytes.data, bytes.size);
 }
 
 /// The address that a ctypes pointer holds. Its buffer is the pointer itself, and not its target.
-std::optional<void*> ctypes_address(py::handle value) {
-  const py::handle ctypes = PyDict_GetItemString(PyImport_GetModuleDict(), "ctypes");
+std::optional<void*> ctypes_address(const Object& value) {
+  const Object ctypes = Object::imported("ctypes");
   // Its types all have metaclasses, which spares other arrays the search.
-  if (!ctypes || PyType_CheckExact(py::type::handle_of(value).ptr())) return {};
+  if (!ctypes || PyType_CheckExact(Py_TYPE(value.get()))) return {};
   for (const char* type : {"c_void_p", "c_char_p", "c_wchar_p", "_Pointer", "_CFuncPtr"}) {
-    if (!py::isinstance(value, ctypes.attr(type))) continue;
-    const py::object address = ctypes.attr("cast")(value, ctypes.attr("c_void_p")).attr("value");
-    return address.is_none() ? nullptr : reinterpret_cast<void*>(address.cast<std::uintptr_t>());
+    if (!value.is_instance(ctypes.attr(type))) continue;
+    const Object address = call(ctypes.attr("cast"), value, ctypes.attr("c_void_p")).attr("value");
+    return reinterpret_cast<void*>(from_python<std::optional<std::uintptr_t>>(address).value_or(0));
   }
   return {};
+}
+
+/// A count or a size in the wrong place must not pass for an address.
+std::uintptr_t integer_address(const Object& number) {
+  constexpr std::int64_t first_mapped = 1 << 16;
+  int overflow = 0;
+  const long long address = PyLong_AsLongLongAndOverflow(number.get(), &overflow);
+  if (PyBool_Check(number.get()) || (address != 0 && address < first_mapped))
+    throw std::invalid_argument("must be an array or an address, not " + number.repr());
+  return address;
 }
 
 void check_array(const Array& array, const Expectation& expected) {
@@ -117,15 +126,17 @@ Launcher::Launcher(Kernel kernel, Device device, std::vector<Expectation> signat
   signature_.resize(kernel_.info().arguments.size());
 }
 
-LaunchConfig Launcher::configure(const py::tuple& settings) const {
-  auto config = to_options<LaunchConfig>(settings[3]);
-  config.grid = to_dimensions(settings[0], "grid");
-  config.block = to_dimensions(settings[1], "block");
-  config.stream = settings[2].is_none() ? device_.default_stream() : settings[2].cast<Stream>();
+LaunchConfig Launcher::configure(const Object& settings) const {
+  const auto [grid, block, stream, options] =
+      from_python<std::tuple<Object, Object, const Stream*, Object>>(settings);
+  auto config = to_options<LaunchConfig>(options);
+  config.grid = to_dimensions(grid, "grid");
+  config.block = to_dimensions(block, "block");
+  config.stream = stream != nullptr ? *stream : device_.default_stream();
   return config;
 }
 
-std::vector<Launcher::Bound> Launcher::bind_packed(py::handle packed) const {
+std::vector<Launcher::Bound> Launcher::bind_packed(const Object& packed) const {
   try {
     const Array array = view_array(packed);
     check_reach(array, {.host_memory = true});
@@ -139,19 +150,20 @@ std::vector<Launcher::Bound> Launcher::bind_packed(py::handle packed) const {
   }
 }
 
-Launcher::Bound Launcher::bind_pointer(py::handle value, const Expectation& expected,
+Launcher::Bound Launcher::bind_pointer(const Object& value, const Expectation& expected,
                                        const Stream& stream) const {
   if (value.is_none()) return {.argument = nullptr};
-  auto owner = py::reinterpret_borrow<py::object>(value);
-  if (PyObject_CheckBuffer(value.ptr()) == 0 && py::hasattr(value, "_wavejit_buffer"))
-    return {.argument = value.attr("_wavejit_buffer").cast<Buffer>(), .owner = std::move(owner)};
+  if (!offers_buffer(value) && value.has("_wavejit_buffer"))
+    return {.argument = from_python<Buffer>(value.attr("_wavejit_buffer")), .owner = value};
   if (const auto address = ctypes_address(value))
-    return {.argument = *address,
-            .owner = std::move(owner),
-            .is_host_memory = device_.info().host_memory};
+    return {.argument = *address, .owner = value, .is_host_memory = device_.info().host_memory};
   // A NumPy scalar offers a buffer too, but whatever the kernel wrote there would be lost.
-  if (!py::hasattr(value, "__len__") && py::hasattr(value, "__float__"))
-    throw std::invalid_argument("must be an array, not " + type_name(value));
+  if (!value.has("__len__") && value.has("__float__")) {
+    const Object number = plain_number(value);
+    if (!PyLong_Check(number.get()))
+      throw std::invalid_argument("must be an array, not " + value.type_name());
+    return {.argument = Argument::address(integer_address(number))};
+  }
 
   const bool on_hip = device_.info().kind == DeviceKind::hip;
   const Array array =
@@ -170,7 +182,8 @@ Launcher::Bound Launcher::bind_pointer(py::handle value, const Expectation& expe
   return {.argument = device_.adopt(array.data, array.size), .owner = array.owner};
 }
 
-Launcher::Bound Launcher::bind(std::size_t position, py::handle value, const Stream& stream) const {
+Launcher::Bound Launcher::bind(std::size_t position, const Object& value,
+                               const Stream& stream) const {
   const KernelInfo& info = kernel_.info();
   const auto refuse_argument = [&](const std::string& cause) {
     return LaunchError("kernel '" + info.name + "': argument " + std::to_string(position) + " " +
@@ -188,9 +201,9 @@ Launcher::Bound Launcher::bind(std::size_t position, py::handle value, const Str
   }
 }
 
-std::vector<Launcher::Bound> Launcher::bind_all(const py::tuple& values,
-                                                const Stream& stream) const {
+std::vector<Launcher::Bound> Launcher::bind_all(const Object& given, const Stream& stream) const {
   const KernelInfo& info = kernel_.info();
+  const std::vector<Object> values = given.items();
   if (values.size() != info.arguments.size()) {
     std::string list;
     for (const ArgumentInfo& parameter : info.arguments)
@@ -203,7 +216,7 @@ std::vector<Launcher::Bound> Launcher::bind_all(const py::tuple& values,
   }
   std::vector<Bound> bound;
   bound.reserve(values.size());
-  for (const py::handle value : values) bound.push_back(bind(bound.size(), value, stream));
+  for (const Object& value : values) bound.push_back(bind(bound.size(), value, stream));
   return bound;
 }
 

@@ -18,7 +18,7 @@ public:
   /// One value, converted.
   struct Bound {
     Argument argument;
-    py::object owner;
+    Object owner;
     bool is_host_memory = false;
   };
 
@@ -26,14 +26,14 @@ public:
 
   [[nodiscard]] const Kernel& kernel() const { return kernel_; }
   /// From the grid, the block, the stream or `None`, and a dictionary of the other options.
-  [[nodiscard]] LaunchConfig configure(const py::tuple& settings) const;
+  [[nodiscard]] LaunchConfig configure(const Object& settings) const;
   /// These throw a `LaunchError` that names the argument.
-  [[nodiscard]] Bound bind(std::size_t position, py::handle value, const Stream& stream) const;
-  [[nodiscard]] std::vector<Bound> bind_all(const py::tuple& values, const Stream& stream) const;
-  [[nodiscard]] std::vector<Bound> bind_packed(py::handle packed) const;
+  [[nodiscard]] Bound bind(std::size_t position, const Object& value, const Stream& stream) const;
+  [[nodiscard]] std::vector<Bound> bind_all(const Object& values, const Stream& stream) const;
+  [[nodiscard]] std::vector<Bound> bind_packed(const Object& packed) const;
 
 private:
-  [[nodiscard]] Bound bind_pointer(py::handle value, const Expectation& expected,
+  [[nodiscard]] Bound bind_pointer(const Object& value, const Expectation& expected,
                                    const Stream& stream) const;
 
   Kernel kernel_;

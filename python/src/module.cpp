@@ -46,48 +46,35 @@ Mailbox<Text> texts;
 Mailbox<std::uint64_t> finished_compiles;
 sem_t finished_count;  // no descriptor, which the host could close
 
-py::str readable(std::string_view text) {
-  return py::reinterpret_steal<py::str>(
-      PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "replace"));
-}
-
-py::tuple to_tuple(const KernelError::Index& index) {
-  return py::make_tuple(index[0], index[1], index[2]);
-}
+Object readable(std::string_view text) { return Object::text(text, "replace"); }
 
 }  // namespace
 
-py::object to_python(const Error& error) {
-  py::dict fields;
-  if (!error.kernel().empty()) fields["kernel"] = to_python(error.kernel());
+Object exception_for(const Error& error) {
+  const Object fields = dict_of({});
+  const auto set = [&](const char* name, const auto& value) { set_field(fields, {name, value}); };
+  if (!error.kernel().empty()) set("kernel", error.kernel());
   if (const auto* parse = dynamic_cast<const ParseError*>(&error)) {
-    fields["line"] = parse->line();
-    fields["column"] = parse->column();
+    set("line", parse->line());
+    set("column", parse->column());
   } else if (const auto* spill = dynamic_cast<const SpillError*>(&error)) {
-    py::list kernels;
-    for (const KernelInfo& kernel : spill->kernels()) kernels.append(to_python(kernel));
-    fields["kernels"] = kernels;
+    set("kernels", tuple_from(spill->kernels(), describe_kernel));
   } else if (const auto* found = dynamic_cast<const KernelError*>(&error)) {
-    fields["finding"] = to_string(found->finding());
-    if (const auto index = found->workgroup()) fields["workgroup"] = to_tuple(*index);
-    if (const auto index = found->work_item()) fields["work_item"] = to_tuple(*index);
-    if (!found->source().empty()) fields["source"] = readable(found->source());
+    set("finding", to_string(found->finding()));
+    if (const auto index = found->workgroup()) set("workgroup", *index);
+    if (const auto index = found->work_item()) set("work_item", *index);
+    if (!found->source().empty()) set("source", readable(found->source()));
   } else if (const auto* worker = dynamic_cast<const WorkerError*>(&error)) {
-    fields["reproducer"] = to_python(worker->reproducer().string());
-    fields["fault"] = to_string(worker->fault());
+    set("reproducer", worker->reproducer().string());
+    set("fault", to_string(worker->fault()));
   }
-  return py::module_::import("wavejit._errors")
-      .attr("from_native")(static_cast<int>(error.kind()), readable(error.what()), fields);
+  return call(Object::import_module("wavejit._errors").attr("from_native"),
+              static_cast<int>(error.kind()), readable(error.what()), fields);
 }
 
-py::str to_python(std::string_view text) {
-  return py::reinterpret_steal<py::str>(
-      PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "surrogateescape"));
-}
-
-LogOptions log_to_mailbox(const py::object& level) {
+LogOptions log_to_mailbox(const Object& level) {
   if (level.is_none()) return {};
-  return {.level = static_cast<LogLevel>(level.cast<int>()),
+  return {.level = static_cast<LogLevel>(from_python<int>(level)),
           .sink = [](LogLevel severity, std::string_view text) {
             texts.post({severity, std::string(text)});
           }};
@@ -104,42 +91,39 @@ void notify_mailbox_when_ready(const CompileFuture& future, std::uint64_t number
 
 void deliver_messages() {
   for (const auto& [level, text] : texts.take_all()) {
-    const py::module_ logs = py::module_::import("wavejit._log");
+    const Object logs = Object::import_module("wavejit._log");
     if (level)
-      logs.attr("emit")(static_cast<int>(*level), readable(text));
+      call(logs.attr("emit"), static_cast<int>(*level), readable(text));
     else
-      py::print(readable(text), py::arg("end") = "");
+      call(logs.attr("show"), readable(text));
   }
 }
 
-void bind_mailbox(py::module_& module) {
+void bind_mailbox(const Object& module) {
   sem_init(&finished_count, 0, 0);
-  module.def("wait_for_finished", [] {
+  define(module, "wait_for_finished", [] {
     PyThreadState* thread = PyEval_SaveThread();
     sem_wait(&finished_count);
     PyEval_RestoreThread(thread);
-    py::list numbers;
-    for (const std::uint64_t number : finished_compiles.take_all()) numbers.append(number);
-    return numbers;
+    return finished_compiles.take_all();
   });
-  module.def("drop_messages", [] { texts.take_all(); });
+  define(module, "drop_messages", [] { texts.take_all(); });
 }
 
 }  // namespace wavejit::python
 
-PYBIND11_MODULE(_core, module) {
-  pybind11::register_local_exception_translator([](std::exception_ptr failure) {
-    try {
-      if (failure) std::rethrow_exception(std::move(failure));
-    } catch (const wavejit::Error& error) {
-      const pybind11::object exception = wavejit::python::to_python(error);
-      PyErr_SetObject(pybind11::type::handle_of(exception).ptr(), exception.ptr());
-    }
+PyMODINIT_FUNC PyInit__core() {
+  namespace python = wavejit::python;
+  return python::enter_from_python([] {
+    static PyModuleDef definition{PyModuleDef_HEAD_INIT, "wavejit._core", nullptr, -1};
+    python::Object module = python::Object::steal(PyModule_Create(&definition));
+    const python::Object names = module.attr("__dict__");
+    python::set_field(names, {"version", wavejit::version()});
+    python::set_field(names, {"llvm_version", wavejit::llvm_version()});
+    python::bind_mailbox(module);
+    python::bind_options(module);
+    python::bind_compiler(module);
+    python::bind_device(module);
+    return module;
   });
-  module.attr("version") = wavejit::version();
-  module.attr("llvm_version") = wavejit::llvm_version();
-  wavejit::python::bind_mailbox(module);
-  wavejit::python::bind_options(module);
-  wavejit::python::bind_compiler(module);
-  wavejit::python::bind_device(module);
 }

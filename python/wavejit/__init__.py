@@ -34,6 +34,7 @@ from ._jit import Jit, Kernel, LaunchOptions, Module, PreparedLaunch
 from ._options import CompileOptions, CompilerOptions
 from ._profile import Profile
 from ._reports import ArgumentInfo, CompileReport, KernelInfo, Occupancy, RepairAttempt
+from ._target import Target, find_target, targets
 
 __version__: str = _core.version
 llvm_version: str = _core.llvm_version
@@ -75,8 +76,11 @@ __all__ = [
     "RepairAttempt",
     "SpillError",
     "Stream",
+    "Target",
     "WorkerError",
+    "find_target",
     "llvm_version",
+    "targets",
 ]
 
 # Tracebacks name an error where users find it.

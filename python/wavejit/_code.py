@@ -43,7 +43,6 @@ class CodeObject:
     def __init__(self, native: _core.CodeObject) -> None:
         """For wavejit's own use: see `from_bytes`."""
         self._native = native
-        self._shared = 0
 
     @staticmethod
     def from_bytes(data: bytes | bytearray | memoryview) -> CodeObject:
@@ -88,9 +87,7 @@ class CodeObject:
 
     def with_dynamic_lds(self, shared: int) -> CodeObject:
         """The same code, whose occupancy counts the dynamic LDS that its launches will ask for."""
-        code = CodeObject(self._native.with_dynamic_lds(shared))
-        code._shared = shared
-        return code
+        return CodeObject(self._native.with_dynamic_lds(shared))
 
     def occupancy(self, kernel: str, shared: int = 0) -> Occupancy:
         """Explains a kernel's occupancy, for a launch with `shared` bytes of dynamic LDS."""
@@ -131,7 +128,8 @@ class CodeObject:
         return hash(bytes(self))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickle, (bytes(self), self._shared), {"report": self.report, "_json": self._json}
+        shared = self._native.dynamic_lds_bytes()
+        return _unpickle, (bytes(self), shared), {"report": self.report, "_json": self._json}
 
     def __str__(self) -> str:
         return self.to_table().rstrip("\n")
@@ -168,7 +166,7 @@ class Bundle:
     @staticmethod
     def from_bytes(data: bytes | bytearray | memoryview) -> Bundle:
         """Reads a bundle's AMD GPU entries, or a bare HSACO as a bundle of one."""
-        return Bundle(map(CodeObject, _core.Bundle.from_bytes(read_source(data, "data")).entries()))
+        return Bundle(map(CodeObject, _core.read_bundle(read_source(data, "data"))))
 
     @staticmethod
     def from_file(path: PathLike) -> Bundle:

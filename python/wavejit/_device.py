@@ -6,10 +6,11 @@ import ctypes
 from collections.abc import Sequence
 from typing import TypeVar
 
-from . import _core, _log
+from . import _core, _dlpack, _log
 from ._errors import expect
 from ._options import DeviceKind, PathLike
 from ._profile import Profile
+from ._target import Target
 
 T = TypeVar("T")
 
@@ -21,9 +22,10 @@ class Buffer:
     `Stream` has the forms that do not wait.
     """
 
-    def __init__(self, native: _core.Buffer, owner: object = None) -> None:
+    def __init__(self, device: Device, native: _core.Buffer, owner: object = None) -> None:
         """For wavejit's own use: see `Device.allocate`."""
         self._wavejit_buffer = native  # the name by which a launch knows a buffer
+        self._device = device
         self._owner = owner
 
     @property
@@ -38,12 +40,14 @@ class Buffer:
 
     def slice(self, offset: int, size: int) -> Buffer:
         """A part of this buffer, which keeps the whole alive."""
-        return Buffer(self._wavejit_buffer.slice(offset, size), self._owner)
+        return Buffer(self._device, self._wavejit_buffer.slice(offset, size), self._owner)
 
     def strided(self, shape: Sequence[int], strides: Sequence[int], element_bytes: int) -> Buffer:
         """The same memory as an array, so that `check` finds an access between its elements."""
         dimensions = list(zip(shape, strides, strict=True))
-        return Buffer(self._wavejit_buffer.strided(dimensions, element_bytes), self._owner)
+        return Buffer(
+            self._device, self._wavejit_buffer.strided(dimensions, element_bytes), self._owner
+        )
 
     def write(self, source: object) -> None:
         """Copies a host array to the start of the buffer."""
@@ -57,6 +61,28 @@ class Buffer:
     def fill(self, byte: int) -> None:
         """Sets every byte."""
         self._wavejit_buffer.fill(byte)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        if self._device.host_memory:
+            return _dlpack.HOST, 0
+        return _dlpack.AMD_GPU, self._device.ordinal
+
+    def __dlpack__(
+        self,
+        *,
+        stream: int | None = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> object:
+        """Shares its bytes, as one dimension of `uint8`, once the device's work has finished."""
+        place = self.__dlpack_device__()
+        if copy or (dl_device is not None and tuple(dl_device) != place):
+            raise BufferError("a Buffer is shared where it is. Use read() for a copy.")
+        if stream != _dlpack.NO_WAIT:
+            self._device.synchronize()
+        is_versioned = max_version is not None and max_version[0] >= 1
+        return self._wavejit_buffer.to_dlpack(self, place, is_versioned)
 
     def __bytes__(self) -> bytes:
         return bytes(self.read(bytearray(self.size)))
@@ -73,6 +99,9 @@ class PinnedBuffer(Buffer):
         memory = (ctypes.c_char * self.size).from_address(self.address)
         vars(memory)["owner"] = self
         return memoryview(memory).cast("B")
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return _dlpack.HOST, 0
 
 
 class Event:
@@ -99,9 +128,10 @@ class Event:
 class Stream:
     """A queue of work that runs in order. Only events order one stream against another."""
 
-    def __init__(self, native: _core.Stream) -> None:
+    def __init__(self, device: Device, native: _core.Stream) -> None:
         """For wavejit's own use: see `Device.create_stream`."""
         self._native = native
+        self._device = device
         self._captured: list[object] = []
 
     @property
@@ -127,7 +157,7 @@ class Stream:
 
     def allocate(self, size: int) -> Buffer:
         """Memory for this stream's work. Dropping it waits for nothing: the stream releases it."""
-        return Buffer(self._native.allocate(size))
+        return Buffer(self._device, self._native.allocate(size))
 
     def record(self) -> Event:
         """Marks the end of the work that the stream holds now."""
@@ -222,43 +252,48 @@ class Device:
         self.kind, self.ordinal, self.name, self.arch, self.compute_units, self.lds_bytes = info[:6]
         self.fallback_reason, self.host_memory = info[6:]
         # The last that PyTorch had. While it is held, a capture on it is seen.
-        self._torch_stream: Stream | None = None
+        self._torch_stream: _core.Stream | None = None
 
     @staticmethod
     def count(kind: DeviceKind | None = None) -> int:
         """How many ordinals there are: 0 if the kind named has no runtime or no GPU."""
-        return _core.Device.count({"device": kind})
+        return _core.count_devices({"device": kind})
+
+    @property
+    def target(self) -> Target:
+        """The GPU to write IR for. An emulated device that was given no `arch` says gfx942."""
+        return Target(**self._native.target())
 
     def allocate(self, size: int) -> Buffer:
         """`size` bytes, uninitialised and aligned to 256."""
-        return Buffer(self._native.allocate(size))
+        return Buffer(self, self._native.allocate(size))
 
     def allocate_pinned(self, size: int) -> PinnedBuffer:
         """`size` bytes of host memory that kernels reach, and that streams copy without waiting."""
-        return PinnedBuffer(self._native.allocate_pinned(size))
+        return PinnedBuffer(self, self._native.allocate_pinned(size))
 
     def upload(self, source: object) -> Buffer:
         """A new buffer that holds a copy of a host array."""
-        return Buffer(self._native.upload(source))
+        return Buffer(self, self._native.upload(source))
 
     def adopt(self, memory: object, size: int | None = None) -> Buffer:
         """Wraps an array that is on this device, or an address and a size, with no copy."""
         if size is None and not isinstance(memory, int):
-            return Buffer(*self._native.adopt_array(memory))
-        return Buffer(self._native.adopt(memory, size))
+            return Buffer(self, *self._native.adopt_array(memory))
+        return Buffer(self, self._native.adopt(memory, size))
 
     @property
     def default_stream(self) -> Stream:
         """Where a launch goes when it names no stream."""
-        return Stream(self._native.default_stream())
+        return Stream(self, self._native.default_stream())
 
     def create_stream(self) -> Stream:
         """A new stream."""
-        return Stream(self._native.create_stream())
+        return Stream(self, self._native.create_stream())
 
     def adopt_stream(self, handle: int) -> Stream:
         """Wraps a `hipStream_t`, such as PyTorch's `stream.cuda_stream`, which must outlive it."""
-        return Stream(self._native.adopt_stream(handle))
+        return Stream(self, self._native.adopt_stream(handle))
 
     def synchronize(self) -> None:
         """Waits for the work of every stream."""

@@ -15,6 +15,7 @@ from ._futures import interruptible
 from ._options import CompileOptions, CompilerOptions, DeviceKind, Source, lay_out
 from ._reports import KernelInfo, kernel_info
 from ._signature import parse_signature
+from ._target import Target
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -52,10 +53,11 @@ def _stream_for(device: Device, stream: Stream | None, on_tensors: bool) -> _cor
         _torch.current_stream(device.ordinal).synchronize()
     elif on_tensors and stream is None:
         current = _torch.current_stream(device.ordinal)
-        stream = device._torch_stream
-        if stream is None or stream.handle != current.cuda_stream:
-            stream = device.adopt_stream(current.cuda_stream)
-            device._torch_stream = stream if _torch.is_never_destroyed(current) else None
+        native = device._torch_stream
+        if native is None or native.handle() != current.cuda_stream:
+            native = device._native.adopt_stream(current.cuda_stream)
+            device._torch_stream = native if _torch.is_never_destroyed(current) else None
+        return native
     return _unwrap(stream)
 
 
@@ -115,6 +117,16 @@ class Kernel:
         """The code object that holds it: in a lazy module, only a part of the whole."""
         return CodeObject(self._native.code())
 
+    @property
+    def handle(self) -> int:
+        """The `hipFunction_t`, valid while this kernel is held; 0 on an emulated device."""
+        return self._native.handle()
+
+    @property
+    def module_handle(self) -> int:
+        """Likewise the `hipModule_t`."""
+        return self._native.module_handle()
+
     def launch(
         self,
         *arguments: object,
@@ -125,10 +137,11 @@ class Kernel:
     ) -> None:
         """Queues the kernel on `grid` workgroups of `block` work-items.
 
-        A pointer takes a `Buffer`, `None`, or a C-contiguous array on the kernel's device, through
-        the buffer protocol, DLPack or `__cuda_array_interface__`. No array is copied. A launch on
-        host arrays returns when the kernel has finished. A number takes its parameter's type, and
-        a struct takes its bytes. What does not fit raises a `LaunchError`, and nothing runs.
+        A pointer takes a `Buffer`, `None`, an address, or a C-contiguous array on the kernel's
+        device, through the buffer protocol, DLPack or `__cuda_array_interface__`. No array is
+        copied. A launch on host arrays returns when the kernel has finished. A number takes its
+        parameter's type, and a struct takes its bytes. What does not fit raises a `LaunchError`,
+        and nothing runs.
 
         With no `stream`, a launch on PyTorch's tensors goes on PyTorch's current one.
         """
@@ -188,7 +201,7 @@ class Module:
     @property
     def kernel_names(self) -> tuple[str, ...]:
         """In the module's order."""
-        return tuple(self._native.kernel_names())
+        return self._native.kernel_names()
 
     @cached_property
     def code(self) -> CodeObject:
@@ -206,7 +219,7 @@ class Module:
 
     def variable(self, name: str) -> Buffer:
         """The memory of a global variable."""
-        return Buffer(self._fetch(lambda: self._native.variable(name)))
+        return Buffer(self._device, self._fetch(lambda: self._native.variable(name)))
 
     def _fetch(self, action: Callable[[], T]) -> T:
         return action() if self._compiler is None else interruptible(action, self._compiler)
@@ -241,6 +254,11 @@ class Jit:
         if not isinstance(device, Device):
             device = Device(device, check=check)
         self.device = device
+
+    @property
+    def target(self) -> Target:
+        """The GPU to write IR for."""
+        return self.device.target
 
     def load(
         self,

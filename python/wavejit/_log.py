@@ -24,3 +24,8 @@ def native_level() -> int | None:
 
 def emit(level: int, message: str) -> None:
     logger.log(_LEVELS[level], "%s", message)
+
+
+def show(printed: str) -> None:
+    """What a kernel printed."""
+    print(printed, end="")

@@ -39,6 +39,7 @@ class CompileOptions(TypedDict, total=False):
     llvm_option: Mapping[str, bool | int | float | str] | Sequence[str]
     emit: Literal["hsaco", "gcn", "opt"]
     cache_only: bool
+    merge: Sequence[Source]
 
 
 class CompilerOptions(TypedDict, total=False):
@@ -90,14 +91,15 @@ def lay_out(source: object, options: Mapping[str, Any]) -> tuple[bytes, dict[str
     result = dict(options)
     if isinstance(source, os.PathLike) and not result.get("name"):
         result["name"] = os.fspath(source)
-    if (libraries := result.get("link")) is not None:
-        result["link"] = [
-            (
-                os.fspath(library) if isinstance(library, os.PathLike) else f"link[{index}]",
-                read_source(library, "link"),
-            )
-            for index, library in enumerate(listed(libraries, "link"))
-        ]
+    for option in ("link", "merge"):
+        if (sources := result.get(option)) is not None:
+            result[option] = [
+                (
+                    os.fspath(it) if isinstance(it, os.PathLike) else f"{option}[{index}]",
+                    read_source(it, option),
+                )
+                for index, it in enumerate(listed(sources, option))
+            ]
     if (names := result.get("only")) is not None:
         result["only"] = listed(names, "only")
     if isinstance(settings := result.get("llvm_option"), Mapping):

@@ -90,7 +90,6 @@ class CompileReport:
 
 def kernel_info(fields: dict[str, Any]) -> KernelInfo:
     fields["arguments"] = tuple(ArgumentInfo(**argument) for argument in fields["arguments"])
-    fields["required_block"] = fields["required_block"] and tuple(fields["required_block"])
     return KernelInfo(**fields)
 
 

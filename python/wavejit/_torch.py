@@ -7,8 +7,8 @@ import sys
 from collections.abc import Iterable
 from typing import Any
 
-# DLPack's numbers for the places where memory can be.
-_HOST, _ELSEWHERE, _AMD_GPU, _PINNED = 1, 2, 10, 11
+from ._dlpack import AMD_GPU, ELSEWHERE, HOST, PINNED
+
 _KINDS = {"float": "f", "bfloat": "bf", "int": "i", "uint": "u", "complex": "c"}
 
 #: Set by `wavejit.triton.use_cpu`.
@@ -28,11 +28,11 @@ def describe(tensor: Any) -> tuple[object, ...]:
     name = str(tensor.dtype).removeprefix("torch.")
     number = re.fullmatch(rf"({'|'.join(_KINDS)})(\d+)", name)
     dtype = _KINDS[number[1]] + number[2] if number else "bool" * (name == "bool")
-    place, ordinal, stream = _ELSEWHERE, None, None
+    place, ordinal, stream = ELSEWHERE, None, None
     if tensor.device.type == "cpu" or (gpu_is_pretended and tensor.device.type == "cuda"):
-        place = _PINNED if _has_gpu() and tensor.is_pinned() else _HOST
+        place = PINNED if _has_gpu() and tensor.is_pinned() else HOST
     elif tensor.device.type == "cuda" and _has_gpu():
-        place, ordinal = _AMD_GPU, tensor.device.index
+        place, ordinal = AMD_GPU, tensor.device.index
         stream = sys.modules["torch"].cuda.current_stream(ordinal).cuda_stream
     layout = tuple(tensor.shape), tuple(tensor.stride()), tensor.element_size()
     return tensor.data_ptr(), *layout, dtype, place, ordinal, stream

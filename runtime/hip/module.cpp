@@ -47,7 +47,7 @@ public:
     hipFunction_t function = nullptr;
     context_.api.check(context_.api.module_get_function(&function, handle_, info.name.c_str()),
                        formatted("find kernel {}", in_quotes(info.name)));
-    return std::make_unique<Kernel>(context_, function, info, code_.arch());
+    return std::make_unique<Kernel>(context_, handle_, function, info, code_.arch());
   }
 
   void* global(const GlobalInfo& info) override {

@@ -69,8 +69,8 @@ void KernargSlots::release(std::size_t slot, const Queue& queue, Queue::Mark mar
 }
 
 Kernel::Kernel(const Agent& agent, const QueuePool& queues, const KernelInfo& info,
-               std::uint64_t object)
-    : agent_(agent), queues_(queues), info_(info), object_(object),
+               hsa_executable_t executable, std::uint64_t object)
+    : agent_(agent), queues_(queues), info_(info), executable_(executable), object_(object),
       barrier_offset_(round_up(info.kernarg_bytes, least_alignment)), hidden_(info),
       slots_(agent, queues, barrier_offset_ + sizeof(backend::GridBarrier),
              std::max<std::size_t>(info.kernarg_alignment, least_alignment)) {}

@@ -44,10 +44,13 @@ private:
 class Kernel final : public backend::Kernel {
 public:
   /// `object` is the address of the kernel's descriptor, as the loader gives it.
-  Kernel(const Agent& agent, const QueuePool& queues, const KernelInfo& info, std::uint64_t object);
+  Kernel(const Agent& agent, const QueuePool& queues, const KernelInfo& info,
+         hsa_executable_t executable, std::uint64_t object);
 
   void launch(const backend::Dispatch& dispatch, backend::Stream& stream) override;
   void check(const backend::Dispatch& dispatch) const override;
+  void* native_handle() override { return reinterpret_cast<void*>(object_); }
+  void* native_module() override { return reinterpret_cast<void*>(executable_.handle); }
   [[nodiscard]] std::uint32_t dynamic_lds_start() const override { return info_.lds_bytes; }
   [[nodiscard]] std::uint64_t resident_workgroups(std::uint32_t block_size,
                                                   std::uint32_t shared_bytes) const override;
@@ -56,6 +59,7 @@ private:
   const Agent& agent_;
   const QueuePool& queues_;
   const KernelInfo& info_;
+  hsa_executable_t executable_;
   std::uint64_t object_;
   std::size_t barrier_offset_;  // in a slot, after the arguments
   HiddenArguments hidden_;

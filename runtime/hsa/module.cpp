@@ -2,6 +2,7 @@
 
 #include "runtime/hsa/kernel.h"
 #include "support/text.h"
+#include "target/lifetime_kernels.h"
 
 #include <wavejit/error.h>
 
@@ -52,7 +53,7 @@ public:
   std::unique_ptr<backend::Kernel> kernel(const KernelInfo& info) override {
     const std::uint64_t object =
         symbol_address(info.name + ".kd", HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_OBJECT);
-    return std::make_unique<Kernel>(agent_, queues_, info, object);
+    return std::make_unique<Kernel>(agent_, queues_, info, executable_.handle, object);
   }
 
   void* global(const GlobalInfo& info) override {
@@ -87,7 +88,7 @@ std::unique_ptr<backend::Module> load_module(const Agent& agent, const QueuePool
                                              const CodeObject& code) {
   // LLVM gathers them into these kernels, which call through pointers and so ask for hostcall.
   for (const KernelInfo& kernel : code.kernels())
-    if (kernel.name == "amdgcn.device.init" || kernel.name == "amdgcn.device.fini")
+    if (is_lifetime_kernel(kernel.name))
       throw DeviceError(formatted("the module has global constructors or destructors (kernel {}), "
                                   "which the HSA device does not run. Use the HIP device.",
                                   in_quotes(kernel.name)),

@@ -212,7 +212,94 @@ static void profiles(void) {
   wavejit_jit_free(jit);
 }
 
+static void tells_of_targets(void) {
+  const char* options[] = {"device=gcn", "arch=gfx90a:xnack-", NULL};
+  const wavejit_target* target;
+  const wavejit_target* own;
+  wavejit_jit* jit;
+  size_t count = 0;
+  while (wavejit_target_at(count)) ++count;
+  CHECK(count > 45);
+  FAILS(wavejit_target_find("gfx9999", &target), "option", "gfx9999");
+  SUCCEEDS(wavejit_target_find("gfx90a", &target));
+  CHECK(target->wave_sizes[0] == 64 && target->wave_sizes[1] == 0 && target->lds_bytes == 65536);
+  CHECK(strstr(target->data_layout, "-A5-") && strcmp(target->features[0], "16-bit-insts") == 0);
+  SUCCEEDS(wavejit_jit_create(options, &jit));
+  SUCCEEDS(wavejit_jit_target(jit, &own));
+  CHECK(own == target && strcmp(wavejit_jit_arch(jit), "gfx90a:xnack-") == 0);
+  CHECK(strcmp(wavejit_jit_device(jit), "gcn") == 0);
+  wavejit_jit_free(jit);
+}
+
+typedef struct {
+  int lines_on_the_kernel;
+  char printed[256];
+} Heard;
+
+static void hear_log(void* context, int level, const char* message) {
+  if (level == WAVEJIT_LOG_INFO && strstr(message, "greet"))
+    ++((Heard*)context)->lines_on_the_kernel;
+}
+
+static void hear_print(void* context, const char* text, size_t size) {
+  strncat(((Heard*)context)->printed, text, size);
+}
+
+static void calls_back_links_from_memory_and_disassembles(void) {
+  static const char greeter[] = "declare void @say(i32)\n"
+                                "define amdgpu_kernel void @greet() {\n"
+                                "  %i = call i32 @llvm.amdgcn.workitem.id.x()\n"
+                                "  call void @say(i32 %i)\n"
+                                "  ret void\n"
+                                "}\n";
+  static const char library[] = "@text = private constant [3 x i8] c\"%d\\00\"\n"
+                                "declare i32 @printf(ptr, ...)\n"
+                                "define void @say(i32 %i) {\n"
+                                "  call i32 (ptr, ...) @printf(ptr @text, i32 %i)\n"
+                                "  ret void\n"
+                                "}\n";
+  const char* options[] = {"device=cpu", "log=info", "cache=false", NULL};
+  const char* linked[] = {"link=speech", NULL};
+  const wavejit_launch_config config = {.grid = {1, 1, 1}, .block = {8, 1, 1}};
+  Heard heard = {0, ""};
+  const wavejit_callbacks callbacks = {&heard, hear_log, hear_print};
+  wavejit_jit* jit;
+  wavejit_module* module;
+  wavejit_kernel* kernel;
+  wavejit_code* code;
+  wavejit_code* read_back;
+  wavejit_text* text;
+  SUCCEEDS(wavejit_jit_create_with(options, &callbacks, &jit));
+  FAILS(wavejit_load(jit, greeter, strlen(greeter), linked, &module), "io", "speech");
+  SUCCEEDS(
+      wavejit_compiler_add_library(wavejit_jit_compiler(jit), "speech", library, strlen(library)));
+  SUCCEEDS(wavejit_load(jit, greeter, strlen(greeter), linked, &module));
+  SUCCEEDS(wavejit_module_kernel(module, wavejit_module_kernel_name(module, 0), &kernel));
+  CHECK(!wavejit_module_kernel_name(module, 1) && !wavejit_kernel_handle(kernel));
+  SUCCEEDS(wavejit_launch(kernel, &config, NULL, 0));
+  CHECK(heard.lines_on_the_kernel > 0 && strcmp(heard.printed, "01234567") == 0);
+
+  SUCCEEDS(wavejit_module_code(module, &code));
+  SUCCEEDS(wavejit_code_open(wavejit_code_bytes(code), wavejit_code_size(code), &read_back));
+  CHECK(strcmp(wavejit_code_arch(read_back), "gfx942") == 0);
+  FAILS(wavejit_disassemble(read_back, "absent", &text), "option", "'absent'");
+  SUCCEEDS(wavejit_disassemble(read_back, NULL, &text));
+  CHECK(strstr(wavejit_text_data(text), "s_endpgm") != NULL);
+  wavejit_text_free(text);
+  SUCCEEDS(wavejit_code_table(code, &text));
+  CHECK(strstr(wavejit_text_data(text), "greet") != NULL);
+  wavejit_text_free(text);
+
+  wavejit_code_free(read_back);
+  wavejit_code_free(code);
+  wavejit_kernel_free(kernel);
+  wavejit_module_free(module);
+  wavejit_jit_free(jit);
+}
+
 int main(void) {
+  tells_of_targets();
+  calls_back_links_from_memory_and_disassembles();
   compiles_and_reports();
   loads_and_launches();
   compiles_in_the_background_and_bundles();

@@ -29,6 +29,7 @@ TEST(CacheKey, ChangesWithEverythingThatAffectsTheOutput) {
       [](auto& it) { it.code_object_version = 6; },
       [](auto& it) { it.wave_size = 64; },
       [](auto& it) { it.link = {library_returning(2)}; },
+      [](auto& it) { it.merge = {library_returning(2)}; },
       [](auto& it) { it.spills = SpillPolicy::retry; },
       [](auto& it) { it.only = {"k"}; },
       [](auto& it) { it.kernel_options["k"].interleave = 2; }};

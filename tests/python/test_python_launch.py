@@ -242,3 +242,42 @@ def test_packed_arguments_pinned_memory_and_a_streams_memory(jit, saxpy):
         kernel.launch_packed(
             packed, grid=kernel.resident_workgroups(64) + 1, block=64, cooperative=True
         )
+
+
+def test_an_integer_is_an_address_unless_it_is_too_small_for_one(jit, module):
+    out = jit.device.upload(np.ones(1, np.uint64))
+    for address in [0, out.address, np.uint64(out.address + 4)]:
+        module.kernel("address").launch(out.address, address, grid=1, block=1)
+        assert out.read(np.zeros(1, np.uint64)) == address
+    for wrong in [1000, -(2**40), 2**64, True]:
+        with pytest.raises(wavejit.LaunchError, match="argument 0.*an address"):
+            module.kernel("address").launch(wrong, 0, grid=1, block=1)
+    with pytest.raises(wavejit.KernelError, match="out-of-bounds"):
+        module.kernel("address").launch(1 << 17, 0, grid=1, block=1)
+
+
+@pytest.mark.parametrize("wrap", [lambda it: it, OnlyDlpack])
+def test_a_buffer_shares_its_memory_through_dlpack(jit, wrap):
+    buffer = jit.device.upload(np.arange(8, dtype=np.float32))
+    part = buffer.slice(8, 16)
+    view = np.from_dlpack(wrap(part))
+    buffer.write(np.full(3, 9, np.float32))
+    watched = weakref.ref(part)
+    del buffer, part
+    gc.collect()
+    assert view.view(np.float32).tolist() == [9, 3, 4, 5] and watched() is not None
+    del view
+    assert watched() is None
+
+
+def test_a_gpus_buffer_and_kernel_say_where_they_are(gpu, module):
+    buffer = gpu.device.allocate(16)
+    assert buffer.__dlpack_device__() == (10, 0)
+    assert gpu.device.adopt(buffer).address == buffer.address
+    assert np.from_dlpack(gpu.device.allocate_pinned(16)).shape == (16,)
+    with pytest.raises(BufferError):
+        buffer.__dlpack__(dl_device=(1, 0))
+    on_gpu = gpu.load(IR)
+    first, second = on_gpu.kernel("bump"), on_gpu.kernel("pair")
+    assert 0 != first.handle != second.handle and first.module_handle == second.module_handle != 0
+    assert module.kernel("bump").handle == 0

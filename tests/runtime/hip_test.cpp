@@ -41,6 +41,24 @@ TEST(HipVersions, ReadsTheTargetFromRocm5AndFromLater) {
   }
 }
 
+TEST_F(Hip, GivesHandlesThatHipItselfTakes) {
+  const Kernel kernel = hip.jit().load(kernels_ir()).kernel("bump");
+  hipDeviceptr_t counter = nullptr;
+  std::size_t size = 0;
+  ASSERT_EQ(HIP_CALL(hipModuleGetGlobal)(
+                &counter, &size, static_cast<hipModule_t>(kernel.native_module()), "counter"),
+            hipSuccess);
+  int by = 7;
+  std::size_t packed_size = sizeof by;
+  std::array<void*, 5> extra{HIP_LAUNCH_PARAM_BUFFER_POINTER, &by, HIP_LAUNCH_PARAM_BUFFER_SIZE,
+                             &packed_size, HIP_LAUNCH_PARAM_END};
+  ASSERT_EQ(HIP_CALL(hipModuleLaunchKernel)(static_cast<hipFunction_t>(kernel.native_handle()), 1,
+                                            1, 1, 1, 1, 1, 0, nullptr, nullptr, extra.data()),
+            hipSuccess);
+  ASSERT_EQ(HIP_CALL(hipDeviceSynchronize)(), hipSuccess);
+  EXPECT_EQ(*static_cast<int*>(counter), 107);
+}
+
 TEST_F(Hip, ServesSeveralGpusAndLeavesTheCurrentOneAlone) {
   ASSERT_EQ(Device::count(hip.options()), 2);
   for (const unsigned ordinal : {1, 0}) {

@@ -29,7 +29,7 @@ def manual(source_dir):
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: row["name"])
 def test_the_manual_gives_each_option_and_its_variable(row, manual):
     assert row["name"] in manual
-    assert (row["variable"] or "") in manual[row["name"]]
+    assert row["variable"] in manual[row["name"]]
 
 
 def test_the_manual_gives_each_kernel_option_and_its_choices(source_dir):
@@ -56,7 +56,7 @@ def test_pythons_types_have_the_tables_names_and_choices(group, keywords):
     assert set(hints) == {row["name"] for row in TABLE[group]} - {"log"}
     for row in TABLE[group]:
         if row["name"] in hints and row["choices"] and not row["choices"][0].isdigit():
-            assert re.findall(r"'([\w-]+)'", str(hints[row["name"]])) == row["choices"]
+            assert re.findall(r"'([\w-]+)'", str(hints[row["name"]])) == list(row["choices"])
 
 
 def test_a_python_device_takes_each_device_option():

@@ -12,7 +12,14 @@ def plain(compile_ir):
 
 @pytest.mark.parametrize(
     "opening",
-    ["/*\n * A licence.\n */\n", "/**/ // two\n", "# A note\n", "TILE = 64\n", "; a/b\n_N=1\n"],
+    [
+        "/*\n * A licence.\n */\n",
+        "/**/ // two\n",
+        "# A note\n",
+        "TILE = 64\n",
+        "; a/b\n_N=1\n",
+        "target_size = 4\n",
+    ],
 )
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 def test_it_may_open_with_comments_and_constants(compile_ir, plain, opening, encoding):

@@ -15,7 +15,7 @@ define i32 @outer(i32 %x) {
   %z = add i32 %y, 2
   ret i32 %z
 }
-define amdgpu_kernel void @unwanted() {
+define amdgpu_kernel void @of_the_library() {
   ret void
 }"""
 INNER = "define linkonce_odr i32 @inner(i32 %x) {\n%y = mul i32 %x, 2\nret i32 %y\n}"
@@ -29,7 +29,7 @@ def test_libraries_may_call_each_other_in_any_order(
     (tmp_path / "inner.ll").write_text(INNER)
     llvm_tool("llvm-as", tmp_path / "inner.ll", "-o", tmp_path / "inner")
     code = build(CALLER, *[word for name in order for word in ("--link", name)])
-    assert list(code.kernels) == ["work"]
+    assert list(code.kernels) == ["work", "of_the_library"]
     assert ", 42" in instructions(code.path)["work"]
 
 
@@ -95,7 +95,7 @@ def test_math_intrinsics_compile_and_match_numpy(cli, tmp_path, element, dtype):
     np.testing.assert_allclose(result, expected, rtol=8 * np.finfo(dtype).eps)
 
 
-def test_a_librarys_kernel_is_kept_for_its_state(build, tmp_path):
+def test_a_librarys_kernels_are_kept_unless_they_are_for_another_gpu(build, tmp_path):
     (tmp_path / "library").write_text("""
     @state = internal addrspace(1) global i32 0
     define i32 @outer(i32 %x) {
@@ -106,5 +106,5 @@ def test_a_librarys_kernel_is_kept_for_its_state(build, tmp_path):
       store i32 %x, ptr addrspace(1) @state
       ret void
     }
-    define amdgpu_kernel void @spare() { ret void }""")
+    define amdgpu_kernel void @spare() "target-cpu"="gfx1100" { ret void }""")
     assert set(build(CALLER, "--link", "library").kernels) == {"work", "seed"}

@@ -224,4 +224,4 @@ def test_a_files_name_is_not_blamed_on_llvm(build):
 
 def test_a_relocatable_object_is_no_code_object(cli, llvm_tool, saxpy, tmp_path):
     llvm_tool("llc", "-mcpu=gfx942", "-filetype=obj", saxpy, "-o", tmp_path / "k.o")
-    assert "ld.lld -shared" in cli("inspect", tmp_path / "k.o", status=1).stderr
+    assert "A compile links it" in cli("inspect", tmp_path / "k.o", status=1).stderr

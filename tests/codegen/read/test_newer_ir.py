@@ -237,3 +237,25 @@ def test_target_flags_become_the_targets_settings(compile_ir):
 def test_a_values_name_does_not_keep_a_mark():
     ir = "%tile.lds.base = add i32 0, 0\ncall void @llvm.amdgcn.wait.asyncmark(i16 0)\n"
     assert "s.waitcnt" in respell(ir)
+
+
+def test_debug_information_survives_a_functions_own_types_and_statics(build, llvm_tool):
+    ir = """@seen = internal addrspace(1) global i32 0, !dbg !5
+    define amdgpu_kernel void @k() !dbg !3 {
+      store volatile i32 1, ptr addrspace(1) @seen, !dbg !DILocation(line: 7, scope: !3)
+      ret void
+    }
+    !llvm.dbg.cu = !{!0}
+    !llvm.module.flags = !{!2}
+    !0 = distinct !DICompileUnit(language: DW_LANG_C99, file: !1, emissionKind: FullDebug)
+    !1 = !DIFile(filename: "k.hip", directory: "")
+    !2 = !{i32 2, !"Debug Info Version", i32 3}
+    !3 = distinct !DISubprogram(name: "k", file: !1, type: !DISubroutineType(types: !{null}),
+      spFlags: DISPFlagDefinition, unit: !0, retainedNodes: !{!4, !5})
+    !4 = !DIDerivedType(tag: DW_TAG_typedef, name: "Count", scope: !3,
+      baseType: !DIBasicType(name: "int", size: 32, encoding: DW_ATE_signed))
+    !5 = !DIGlobalVariableExpression(var: !6, expr: !DIExpression())
+    !6 = distinct !DIGlobalVariable(name: "seen", scope: !3, file: !1, type: !4, isLocal: true,
+      isDefinition: true)"""
+    dump = llvm_tool("llvm-dwarfdump", "--debug-info", "--debug-line", build(ir).path)
+    assert '"Count"' in dump and '"seen"' in dump and re.search(r"^0x\w+ +7 ", dump, re.M)
