@@ -56,12 +56,13 @@ elseif(SKBUILD)
                       "WAVEJIT_BUNDLED_DEVICE_LIBS_LICENSE.")
 endif()
 
-# The notices of what is linked in, where the system keeps them as Debian does.
+# The notices of what is linked in, as Debian keeps them.
+set(WAVEJIT_NOTICES_DIR /usr/share/doc CACHE PATH "Holds PACKAGE/copyright for each library")
 install(FILES LICENSE DESTINATION "${data_dir}/licenses" RENAME wavejit)
 foreach(package llvm-22-dev libspdlog-dev libfmt-dev libhiredis-dev libboost1.74-dev libcli11-dev
-                pybind11-dev libzstd-dev)
-  if(EXISTS "/usr/share/doc/${package}/copyright")
-    file(REAL_PATH "/usr/share/doc/${package}/copyright" notice)
+                libzstd-dev zlib1g-dev)
+  if(EXISTS "${WAVEJIT_NOTICES_DIR}/${package}/copyright")
+    file(REAL_PATH "${WAVEJIT_NOTICES_DIR}/${package}/copyright" notice)
     install(FILES "${notice}" DESTINATION "${data_dir}/licenses" RENAME ${package})
   endif()
 endforeach()

@@ -46,6 +46,7 @@ wavejit_precompile_header(library wavejit_internal -fPIC -fvisibility=hidden -fc
 
 # Before 1.0, each minor release may change the layout of the public structs.
 set(wavejit_abi_version ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+string(REGEX MATCH "-fsanitize" wavejit_is_sanitized "${CMAKE_CXX_FLAGS}")
 add_library(wavejit SHARED)
 add_library(wavejit::wavejit ALIAS wavejit)
 target_link_libraries(wavejit PRIVATE wavejit_internal)
@@ -58,6 +59,7 @@ set_target_properties(wavejit PROPERTIES
 target_link_options(wavejit PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map"
   LINKER:-Bsymbolic-functions
+  $<$<NOT:$<BOOL:${wavejit_is_sanitized}>>:LINKER:--no-undefined>
   $<$<CONFIG:Release>:LINKER:--strip-debug>  # valgrind gives up on the DWARF in LLVM's archives
   LINKER:--build-id=sha1  # part of every cache key
   LINKER:-z,nodelete)     # its threads may outlive a dlclose

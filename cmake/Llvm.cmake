@@ -1,5 +1,9 @@
 # Finds LLVM 22 and LLD, and defines wavejit_llvm: their headers and static archives.
 
+# With this target there, LLVM's package defines none of its own, which would need all its programs.
+if(NOT TARGET LLVMSupport)
+  add_library(LLVMSupport INTERFACE IMPORTED)
+endif()
 find_package(LLVM 22.1 CONFIG QUIET HINTS /usr/lib/llvm-22 /usr/lib64/llvm22)
 if(NOT LLVM_FOUND)
   message(FATAL_ERROR "wavejit needs LLVM 22 with its static libraries (Debian: llvm-22-dev; "
@@ -30,16 +34,20 @@ endforeach()
 list(FILTER wavejit_llvm_archives EXCLUDE REGEX
      "/libLLVM(BOLT|Exegesis|TableGen|Fuzz|DWARFLinker|DebugInfoLogicalView|MCA|XRay|Testing)[^/]*$")
 
-if(SKBUILD)  # manylinux promises zlib, and no zstd
+if(SKBUILD)  # a system need not have zstd
   find_library(WAVEJIT_ZSTD NAMES libzstd.a REQUIRED)
 endif()
 find_library(WAVEJIT_ZSTD NAMES zstd REQUIRED)
 find_library(WAVEJIT_ZLIB NAMES z REQUIRED)
 find_package(Threads REQUIRED)
 
+add_library(wavejit_older_systems STATIC support/older_systems.cpp)
+set_target_properties(wavejit_older_systems PROPERTIES
+  CXX_STANDARD 20 POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+
 add_library(wavejit_llvm INTERFACE)
 target_include_directories(wavejit_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 list(JOIN wavejit_llvm_archives "," wavejit_llvm_archives)
 target_link_libraries(wavejit_llvm INTERFACE
   "$<LINK_GROUP:RESCAN,${LLVM_LIBRARY_DIR}/liblldELF.a,${LLVM_LIBRARY_DIR}/liblldCommon.a,${wavejit_llvm_archives}>"
-  ${WAVEJIT_ZSTD} ${WAVEJIT_ZLIB} Threads::Threads ${CMAKE_DL_LIBS})
+  ${WAVEJIT_ZSTD} ${WAVEJIT_ZLIB} wavejit_older_systems Threads::Threads ${CMAKE_DL_LIBS})

@@ -32,6 +32,13 @@ def build_dir():
 
 
 @pytest.fixture(scope="session")
+def needs_debian():
+    """For the tests of programs that the portable toolchain lacks."""
+    if "Portable.cmake" in (BUILD / "CMakeCache.txt").read_text():
+        pytest.skip("it needs Debian's packages")
+
+
+@pytest.fixture(scope="session")
 def source_dir():
     return ROOT
 

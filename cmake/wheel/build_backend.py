@@ -1,13 +1,11 @@
-"""scikit-build-core, with the device libraries and a manylinux tag for this C library."""
+"""scikit-build-core, with the portable toolchain. Naming a compiler in CXX opts out of that."""
 
 import os
-import platform
 import subprocess
 import sys
 from pathlib import Path
 from typing import Any
 
-from packaging.tags import sys_tags
 from scikit_build_core import build
 from scikit_build_core.build import (
     build_editable,
@@ -25,19 +23,20 @@ __all__ = [
     "get_requires_for_build_wheel",
 ]
 
-_PINS = dict(line.split("=", 1) for line in Path("scripts/pins").read_text().splitlines()[1:])
-_LIBRARIES = Path(".deps/rocm-device-libs")
+_PORTABLE = {
+    "cmake.toolchain-file": "cmake/Portable.cmake",
+    "wheel.tags": "cp310-abi3-manylinux_2_28_x86_64",
+}
 
 
-def _lacks_device_libraries() -> bool:
-    """As after `pip install git+...`, where scripts/setup has not run."""
-    is_fetched = (_LIBRARIES / "lib/amdgcn/bitcode/opencl.bc").exists()
-    return not is_fetched and not os.environ.get("WAVEJIT_DEVICE_LIBS")
+def _is_portable() -> bool:
+    return "CXX" not in os.environ
 
 
 def get_requires_for_build_wheel(config_settings: dict[str, Any] | None = None) -> list[str]:
-    needed: list[str] = build.get_requires_for_build_wheel(config_settings)
-    return [*needed, _PINS["conda_installer"]] if _lacks_device_libraries() else needed
+    if _is_portable():
+        return ["py-rattler>=0.25,<=0.30"]  # for scripts/toolchain, which brings CMake and Ninja
+    return list(build.get_requires_for_build_wheel(config_settings))
 
 
 def build_wheel(
@@ -45,15 +44,10 @@ def build_wheel(
     config_settings: dict[str, Any] | None = None,
     metadata_directory: str | None = None,
 ) -> str:
-    if _lacks_device_libraries():  # if this fails, CMake looks for an installed ROCm's
-        installer = [sys.executable, "scripts/install_conda_package.py"]
-        subprocess.run(
-            [*installer, str(_LIBRARIES.resolve()), "--no-deps", _PINS["device_libraries"]]
-        )
-    settings = dict(config_settings or {})
-    library, version = platform.libc_ver()
-    if library == "glibc":
-        python = next(iter(sys_tags()))
-        system = f"manylinux_{version.replace('.', '_')}_{platform.machine()}"
-        settings.setdefault("wheel.tags", f"{python.interpreter}-{python.abi}-{system}")
+    settings = config_settings or {}
+    if _is_portable():
+        environment = os.environ | {"WAVEJIT_SETUP_PYTHON": sys.executable}
+        subprocess.run(["bash", "scripts/toolchain"], env=environment, check=True)
+        os.environ["PATH"] = f"{Path('.deps/tools/bin').resolve()}:{os.environ['PATH']}"
+        settings = _PORTABLE | settings
     return build.build_wheel(wheel_directory, settings, metadata_directory)

@@ -1,12 +1,15 @@
 """AMD's own reader of code object metadata."""
 
 import ctypes
+from pathlib import Path
 
 EXECUTABLE = 0x8
+# Where scripts/setup puts it, beside the portable toolchain.
+FETCHED = Path(__file__).resolve().parents[2] / ".deps/comgr/lib/libamd_comgr.so.2"
 
 
 def read_kernels(hsaco, fields):
-    library = ctypes.CDLL("libamd_comgr.so.2")
+    library = ctypes.CDLL(FETCHED if FETCHED.exists() else FETCHED.name)
 
     def call(name, *arguments, result=ctypes.c_uint64):
         value = result()

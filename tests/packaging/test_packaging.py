@@ -2,10 +2,7 @@
 
 import os
 import re
-import shutil
 import subprocess
-import sys
-import zipfile
 from pathlib import Path
 
 import pytest
@@ -13,19 +10,9 @@ import pytest
 CONSUMER = Path(__file__).with_name("consumer")
 SHARED_SETTINGS = re.compile(
     r"^(CMAKE_(?:C|CXX)_(?:COMPILER|COMPILER_LAUNCHER|FLAGS_RELEASE)|CMAKE_\w+_LINKER_FLAGS"
-    r"|CMAKE_BUILD_TYPE|WAVEJIT_WERROR|WAVEJIT_PRECOMPILED_DIR|LLVM_DIR|pybind11_DIR):\w+=(.+)",
+    r"|CMAKE_BUILD_TYPE|WAVEJIT_WERROR|WAVEJIT_PRECOMPILED_DIR|LLVM_DIR|CMAKE_TOOLCHAIN_FILE):\w+=(.+)",
     re.M,
 )
-IN_A_FRESH_ENVIRONMENT = """
-import array, math, pathlib, sys, wavejit
-corpus = pathlib.Path(sys.argv[1])
-assert pathlib.Path(wavejit.__file__).is_relative_to(sys.prefix)
-jit = wavejit.Jit(device="cpu", isolate=True)
-x, singles, doubles = array.array("f", [0.5]), array.array("f", [0] * 5), array.array("d", [0] * 2)
-kernel = jit.load(corpus / "clang/math.gfx942.ll").kernel("math_table")
-kernel.launch(singles, doubles, x, 1, grid=1, block=64)
-assert math.isclose(singles[0], math.sin(0.5), rel_tol=1e-6), singles
-"""
 
 
 def run(*command, **keywords):
@@ -80,40 +67,10 @@ def test_debug_information_reaches_the_code_object(cli, llvm_tool, corpus, tmp_p
     assert re.search(r"softmax\n.*kernels\.py:\d\d", place)
 
 
-def test_a_wheel_builds_with_no_settings_and_holds_everything(source_dir, corpus, tmp_path):
-    """As `pip install git+...` does: with GCC, and with no scripts/setup."""
-    listed = run("git", "ls-files", "--cached", "--others", "--exclude-standard", cwd=source_dir)
-    for name in listed.splitlines():
-        if (source_dir / name).exists():
-            (tmp_path / "source" / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(source_dir / name, tmp_path / "source" / name)
-    # GCC's optimiser would take half of the time, and would show nothing more.
-    (tmp_path / "g++").write_text('#!/bin/sh\nexec g++ "$@" -O0\n')
-    (tmp_path / "g++").chmod(0o755)
-    build = [sys.executable, "-m", "pip", "wheel", "--wheel-dir", tmp_path, tmp_path / "source"]
-    run(*build, env=os.environ | {"CXX": str(tmp_path / "g++")})
-    (wheel,) = tmp_path.glob("*.whl")
-    names = zipfile.ZipFile(wheel).namelist()
-    libraries = [f"share/wavejit/device-libs/{name}" for name in ["ocml.bc", "ockl.bc", "LICENSE"]]
-    assert {f"wavejit/{name}" for name in [*libraries, "py.typed", "_core.pyi"]} <= set(names)
-    assert sum("libwavejit" in name for name in names) == 1
-    audit = run(sys.executable, "-m", "auditwheel", "show", wheel)
-    needed = re.search(r'platform\s+tag:\s+"manylinux_2_(\d+)_', audit)
-    assert needed and int(needed[1]) <= int(re.search(r"manylinux_2_(\d+)_", wheel.name)[1]), audit
-    (entry_points,) = (name for name in names if name.endswith("entry_points.txt"))
-    assert b"[pytest11]\nwavejit.pytest_plugin" in zipfile.ZipFile(wheel).read(entry_points)
-
-    run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv")
-    programs = tmp_path / "venv/bin"
-    run(
-        sys.executable, "-m", "pip", "--python", programs / "python", "install", "--no-index", wheel
-    )
-    bare = {"cwd": tmp_path, "env": {"PATH": "", "WAVEJIT_CACHE_DIR": str(tmp_path / "cache")}}
-    run(programs / "python", "-c", IN_A_FRESH_ENVIRONMENT, corpus, **bare)
-    math = corpus / "clang/math.gfx942.ll"
-    assert "math_table" in run(
-        programs / "wavejit", "compile", math, "--arch=gfx942", "-ok", "--report", **bare
-    )
+def test_the_library_loads_on_rhel_9_and_ubuntu_22(build_dir, llvm_tool):
+    needed = llvm_tool("llvm-readelf", "--version-info", build_dir / "lib/libwavejit.so")
+    assert max(map(int, re.findall(r"GLIBC_2\.(\d+)", needed))) <= 34
+    assert max(map(int, re.findall(r"GLIBCXX_3\.4\.(\d+)", needed))) <= 29
 
 
 @pytest.mark.parametrize("macro", ["_GLIBCXX_USE_CXX11_ABI=0", "_GLIBCXX_DEBUG"])

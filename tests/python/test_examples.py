@@ -20,7 +20,9 @@ def run(command, **keywords):
 
 
 @pytest.mark.parametrize("name", ["array_dsl.py", "mlir_kernel.py", "autotune.py"])
-def test_python_example_matches_the_host(name):
+def test_python_example_matches_the_host(name, request):
+    if name == "mlir_kernel.py":
+        request.getfixturevalue("needs_debian")
     output = run([sys.executable, ROOT / "examples" / name])
     assert output.endswith("matches the host\n")
     assert name != "autotune.py" or "dropped" in output
@@ -29,6 +31,9 @@ def test_python_example_matches_the_host(name):
 def test_cpp_examples_match_the_host(build_dir):
     output = run([build_dir / "bin/wavejit-demo", ROOT / "examples/kernels.ll"])
     assert output.count("matches the host") == 8 and "verifies the code" in output
+
+
+def test_a_frontend_may_hold_another_llvm(build_dir, needs_debian):
     assert re.search(r"LLVM 14.* LLVM 22.*matches", run([build_dir / "bin/wavejit-ir-builder"]))
 
 
