@@ -10,6 +10,7 @@ set(CMAKE_MAKE_PROGRAM "${wavejit_deps}/tools/bin/ninja" CACHE FILEPATH "")
 # conda's own settings would link its newest libraries, and point each program at them.
 set(wavejit_flags "--no-default-config -pthread")
 string(APPEND wavejit_flags " \"--sysroot=${wavejit_deps}/tools/x86_64-conda-linux-gnu/sysroot\"")
+string(APPEND wavejit_flags " \"-isystem${wavejit_debian}/include\"")
 set(CMAKE_C_FLAGS_INIT "${wavejit_flags}")
 set(CMAKE_CXX_FLAGS_INIT "${wavejit_flags}")
 foreach(kind EXE SHARED MODULE)

@@ -27,7 +27,7 @@ TargetId target_of(std::string_view arch) {
 }
 
 /// The processors that run each generic target's code. LLVM has no table of this.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 6> families{{
+constexpr std::array<std::pair<std::string_view, std::string_view>, 6> generic_members{{
     {"gfx9-generic", " gfx900 gfx902 gfx904 gfx906 gfx909 gfx90c "},
     {"gfx9-4-generic", " gfx942 gfx950 "},
     {"gfx10-1-generic", " gfx1010 gfx1011 gfx1012 gfx1013 "},
@@ -37,7 +37,7 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 6> families{
 }};
 
 bool runs_on(std::string_view code, std::string_view gpu) {
-  return code == gpu || std::ranges::any_of(families, [&](const auto& family) {
+  return code == gpu || std::ranges::any_of(generic_members, [&](const auto& family) {
            return family.first == code &&
                   family.second.find(" " + std::string(gpu) + " ") != std::string_view::npos;
          });

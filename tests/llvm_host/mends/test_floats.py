@@ -126,3 +126,12 @@ def test_a_doubles_multiply_add_of_two_constants_is_clamped():
               %above = call double @llvm.maxnum(double %sum, double 0.0)
               %r = call double @llvm.minnum(double %above, double 1.0)"""
     assert_mended(in_each_lane("double", body, np.clip(a * 0.75 + 10, 0, 1), [("double", a)]))
+
+
+def test_minus_zero_is_below_any_maximum_with_zero():
+    a = floats("f4")
+    body = """%test = fcmp ogt float %a, 0.0   %x = select i1 %test, float 0.0, float -0.0
+              %some = call float @llvm.maximumnum(float %x, float 0.0)
+              %r = call float @llvm.minimum(float %some, float -0.0)"""
+    case = in_each_lane("float", body, np.full_like(a, -0.0), [("float", a)])
+    assert_mended(case, ["gfx1100", *GPUS[:3], "gfx1201"])
