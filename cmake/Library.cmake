@@ -37,7 +37,8 @@ target_include_directories(wavejit_internal SYSTEM PUBLIC
 target_compile_definitions(wavejit_internal PUBLIC
   $<TARGET_PROPERTY:spdlog::spdlog_header_only,INTERFACE_COMPILE_DEFINITIONS>)
 target_link_libraries(wavejit_internal PUBLIC wavejit_llvm)
-target_link_options(wavejit_internal INTERFACE LINKER:--gc-sections LINKER:--as-needed)
+target_link_options(wavejit_internal INTERFACE LINKER:--gc-sections LINKER:--as-needed
+  LINKER:--build-id=sha1)  # part of every cache key
 # Some of LLVM's inline functions would have no instruction at all. Each would share its address with
 # the next function, whose entry LLD then drops from the unwinder's table: an exception would abort.
 target_compile_options(wavejit_internal PRIVATE -fcf-protection=branch)
@@ -61,8 +62,7 @@ target_link_options(wavejit PRIVATE
   LINKER:-Bsymbolic-functions
   $<$<NOT:$<BOOL:${wavejit_is_sanitized}>>:LINKER:--no-undefined>
   $<$<CONFIG:Release>:LINKER:--strip-debug>  # valgrind gives up on the DWARF in LLVM's archives
-  LINKER:--build-id=sha1  # part of every cache key
-  LINKER:-z,nodelete)     # its threads may outlive a dlclose
+  LINKER:-z,nodelete)  # its threads may outlive a dlclose
 add_custom_command(TARGET wavejit POST_BUILD VERBATIM
   COMMAND "${CMAKE_COMMAND}" "-DNM=${CMAKE_NM}" "-DLIBRARY=$<TARGET_FILE:wavejit>"
           "-DFUNCTIONS=$<TARGET_PROPERTY:wavejit,WAVEJIT_MENDED_FUNCTIONS>"

@@ -20,6 +20,11 @@ os.environ["PYTHONPATH"] = os.pathsep.join(
     filter(None, [str(BUILD / "python"), os.environ.get("PYTHONPATH")])
 )
 
+# The LLVM that the build holds, with its headers and archives.
+SETTINGS = dict(re.findall(r"^(\w+):\w+=(.*)", (BUILD / "CMakeCache.txt").read_text(), re.M))
+LLVM = Path(SETTINGS["LLVM_DIR"]).resolve().parents[2]
+os.environ["LLVM_BIN"] = str(LLVM / "bin")
+
 # A developer's own settings must not reach the code under test.
 for variable in [name for name in os.environ if name.startswith("WAVEJIT_")]:
     if not variable.startswith(("WAVEJIT_BUILD_", "WAVEJIT_TEST_")):
@@ -34,8 +39,21 @@ def build_dir():
 @pytest.fixture(scope="session")
 def needs_debian():
     """For the tests of programs that the portable toolchain lacks."""
-    if "Portable.cmake" in (BUILD / "CMakeCache.txt").read_text():
+    if "CMAKE_TOOLCHAIN_FILE" in SETTINGS:
         pytest.skip("it needs Debian's packages")
+
+
+@pytest.fixture(scope="session")
+def llvm_dir():
+    return LLVM
+
+
+@pytest.fixture(scope="session")
+def program_flags():
+    """For a program of C or C++ that uses the build. conda's `cc` must be shown its libstdc++."""
+    runtime = Path(subprocess.check_output(["c++", "-print-file-name=libstdc++.so"], text=True))
+    paths = f"-Wl,-rpath,{BUILD}/lib,-rpath-link,{runtime.parent}"
+    return [f"-I{ROOT}/include", f"-L{BUILD}/lib", paths, "-lwavejit"]
 
 
 @pytest.fixture(scope="session")

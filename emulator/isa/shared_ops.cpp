@@ -27,7 +27,7 @@ constexpr auto shared = std::to_array<Shared>({
     {"cvt_pknorm_u16_f32 cvt_pk_norm_u16_f32", "u:ff", "cvt.pknorm.u16"},
     {"cvt_pknorm_i16_f16 cvt_pk_norm_i16_f16", "u:hh", "cvt.pknorm.i16"},
     {"cvt_pknorm_u16_f16 cvt_pk_norm_u16_f16", "u:hh", "cvt.pknorm.u16"},
-    {"cvt_pkrtz_f16_f32 cvt_pk_rtz_f16_f32", "u:ff", "cvt.pkrtz"},
+    {"cvt_pkrtz_f16_f32 cvt_pk_rtz_f16_f32", "H:ff", "cvt.pkrtz"},
     {"dot4_f32_bf8_bf8", "f:uuf", "dot4.f32.bf8.bf8"},
     {"dot4_f32_bf8_fp8", "f:uuf", "dot4.f32.bf8.fp8"},
     {"dot4_f32_fp8_bf8", "f:uuf", "dot4.f32.fp8.bf8"},

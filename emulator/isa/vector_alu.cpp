@@ -198,7 +198,7 @@ private:
     if (!statement_.take("clamp") || destination.type == 'm' ||
         (name_.starts_with("dot") && is_float(destination.type)))
       return;
-    destination.clamps = is_float(destination.type);
+    destination.clamps = is_float(destination.type) || destination.type == 'H';
     if (!destination.clamps) step.result = op_->clamped;
     if (step.result == nullptr) throw Unsupported("'clamp'");
   }

@@ -123,13 +123,22 @@ const u32* fetch_source(const Source& source, const Wave& wave, u32* spare, u64&
 }
 
 template <class T>
+T clamped(T value, const Wave& wave) {
+  if (std::isnan(value) && (wave.mode & mode::clamps_nans) == 0) return value;
+  return value > 0 ? std::min<T>(value, 1) : 0;
+}
+
+void clamp_halves(u32* values, const Wave& wave) {
+  const auto one = [&](u32 bits) -> u32 { return narrow_to_half(clamped(widen_half(bits), wave)); };
+  change_each(values, values, wave.lanes,
+              [&](u32 pair, unsigned) { return one(pair & 0xffff) | one(pair >> 16) << 16; });
+}
+
+template <class T>
 void scale_and_clamp(const Destination& destination, u32* values, const Wave& wave) {
-  const bool keeps_nans = (wave.mode & mode::clamps_nans) == 0;
   for (unsigned lane = 0; lane < wave.lanes; ++lane) {
-    T value = read_lane<T>(values, lane) * destination.factor;
-    if (destination.clamps && !(keeps_nans && std::isnan(value)))
-      value = value > 0 ? std::min<T>(value, 1) : 0;
-    write_lane(values, lane, value);
+    const T value = read_lane<T>(values, lane) * destination.factor;
+    write_lane(values, lane, destination.clamps ? clamped(value, wave) : value);
   }
 }
 
@@ -162,7 +171,9 @@ void deliver_result(const Destination& destination, u32* values, u64 writing, Wa
     }
     return wave.write(destination.operand, mask & writing);
   }
-  if (destination.clamps || destination.factor != 1)
+  if (destination.clamps && type == 'H')
+    clamp_halves(values, wave);
+  else if (destination.clamps || destination.factor != 1)
     (type == 'd' ? scale_and_clamp<double> : scale_and_clamp<float>)(destination, values, wave);
   if (type == 'h' || type == 'b') narrow(type, values, wave);
   if (const u32 exponent = flushed_exponent(type, wave.mode, /*is_output=*/true))

@@ -8,12 +8,12 @@ from pathlib import Path
 HERE = Path(__file__).parent
 
 
-def test_quadrants_kernels_match_numpy(llvm_tool, tmp_path):
+def test_quadrants_kernels_match_numpy(llvm_tool, llvm_dir, tmp_path):
     llvm_tool(
         "clang", "-shared", "-fPIC", HERE / "quadrants_hip.c", "-o", tmp_path / "libamdhip64.so"
     )
     # Quadrants also links each module itself.
-    path = llvm_tool("llvm-config", "--bindir").strip() + os.pathsep + os.environ["PATH"]
+    path = f"{llvm_dir}/bin:{os.environ['PATH']}"
     environment = os.environ | {
         "LD_LIBRARY_PATH": str(tmp_path),
         "PATH": path,

@@ -14,9 +14,9 @@ CALLED_WITHIN = re.compile(
 
 
 @pytest.fixture(scope="module")
-def called_by_llvm(llvm_tool):
+def called_by_llvm(llvm_tool, llvm_dir):
     """What the objects of LLVM and LLD leave for the linker to resolve."""
-    folder = Path(llvm_tool("llvm-config", "--libdir").strip())
+    folder = llvm_dir / "lib"
     parts = ["lldELF", "lldCommon", "LLVMAMDGPUCodeGen", "LLVMCodeGen", "LLVMSelectionDAG"]
     parts += ["LLVMAnalysis", "LLVMCore", "LLVMScalarOpts", "LLVMMC", "LLVMSupport"]
     return set(llvm_tool("llvm-nm", "-uj", *(folder / f"lib{part}.a" for part in parts)).split())

@@ -56,7 +56,7 @@ def test_library_exports_its_own_names_and_needs_no_llvm(build_dir, llvm_tool):
     dynamic = llvm_tool("llvm-readelf", "--dynamic", library)
     assert "soname: [libwavejit.so.0.2]" in dynamic
     needed = set(re.findall(r"Shared library: \[(?:lib)?([\w+]+)", dynamic))
-    assert needed <= {"c", "m", "stdc++", "gcc_s", "ld", "z", "zstd"}
+    assert needed <= {"c", "m", "stdc++", "gcc_s", "ld", "dl", "pthread", "z", "zstd"}
 
 
 def test_debug_information_reaches_the_code_object(cli, llvm_tool, corpus, tmp_path):

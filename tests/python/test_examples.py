@@ -63,12 +63,14 @@ def wavejit_commands(page):
     """The shell lines that call the tool or prepare its files. The others install or build."""
     lines = "".join(samples(page, "sh")).replace("\\\n", "").splitlines()
     return [
-        line for line in lines if re.match(r"(\w+=\S+ )*((build/bin/)?wavejit |python3? -c)", line)
+        line
+        for line in lines
+        if re.match(r"(\w+=\S+ )*((build/bin/)?wavejit |clang-22 |python3? -c)", line)
     ]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_samples_of_the_manual_run(page, build_dir, tmp_path, monkeypatch):
+def test_samples_of_the_manual_run(page, build_dir, program_flags, tmp_path, monkeypatch):
     """A page's Python samples are one script, and so are its `wavejit` commands."""
     monkeypatch.chdir(tmp_path)
     for name, target in [
@@ -82,9 +84,8 @@ def test_samples_of_the_manual_run(page, build_dir, tmp_path, monkeypatch):
     run(["bash", "-euo", "pipefail", "-c", "\n".join(wavejit_commands(page))])
     Path("page.py").write_text("\n".join(samples(page, "python")))
     run([sys.executable, "page.py"])
-    flags = [f"-I{ROOT}/include", f"-L{build_dir}/lib", f"-Wl,-rpath,{build_dir}/lib", "-lwavejit"]
     for language, compiler in [("c", ["cc"]), ("cpp", ["c++", "-std=c++20"])]:
         for code in samples(page, language):
             Path(f"sample.{language}").write_text(as_program(code))
-            run([*compiler, f"sample.{language}", *flags, "-o", "sample"])
+            run([*compiler, f"sample.{language}", *program_flags, "-o", "sample"])
             run(["./sample"])

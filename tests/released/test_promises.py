@@ -48,15 +48,11 @@ def test_a_cache_archive_opens_whole_and_is_never_misread(release, cli, saxpy, t
 
 
 @pytest.mark.parametrize("source", PROGRAMS, ids=lambda it: f"{it.parent.name}{it.suffix}")
-def test_a_program_still_builds_and_runs(source, source_dir, build_dir, tmp_path):
+def test_a_program_still_builds_and_runs(source, source_dir, program_flags, tmp_path):
     language, command = source.suffix[1:], [tmp_path / "program"]
     compilers = {"c": ["cc"], "cpp": ["c++", "-std=c++20"]}
     if language in compilers:
-        library = [f"-L{build_dir}/lib", f"-Wl,-rpath,{build_dir}/lib", "-lwavejit"]
-        subprocess.run(
-            [*compilers[language], f"-I{source_dir}/include", source, *library, "-o", *command],
-            check=True,
-        )
+        subprocess.run([*compilers[language], source, *program_flags, "-o", *command], check=True)
     else:
         command = [sys.executable, source]
     assert subprocess.run([*command, source_dir / "examples/kernels.ll"]).returncode == 0

@@ -114,6 +114,8 @@ TEST_F(OpenDeviceDeathTest, TheRealRuntimesAnswerNoDeviceAndPrintNothing) {
   if (has_driver()) GTEST_SKIP() << "this machine has a GPU";
   const ScopedVariable real_hip("WAVEJIT_HIP_LIBRARY", "");
   const ScopedVariable real_hsa("WAVEJIT_HSA_LIBRARY", "");
+  if (!std::filesystem::exists("/usr/lib/x86_64-linux-gnu/libamdhip64.so"))
+    GTEST_SKIP() << "it needs Debian's HIP";
   const auto open = [](DeviceKind which) {
     try {
       const Device device({.kind = which});

@@ -120,8 +120,7 @@ def calls_of(name, intrinsic, records):
             yield Call(name, result, arguments)
 
 
-def all_calls(llvm_tool):
-    headers = Path(llvm_tool("llvm-config", "--includedir").strip())
+def all_calls(llvm_tool, headers):
     text = llvm_tool("llvm-tblgen", "--dump-json", "-I", headers, headers / "llvm/IR/Intrinsics.td")
     records = json.loads(text)
     calls = []

@@ -17,8 +17,8 @@ GPUS = "gfx700 gfx803 gfx900 gfx906 gfx908 gfx90a gfx942 gfx950 gfx1010 gfx1030 
 
 
 @pytest.fixture(scope="module")
-def calls(llvm_tool):
-    every = all_calls(llvm_tool)
+def calls(llvm_tool, llvm_dir):
+    every = all_calls(llvm_tool, llvm_dir / "include")
     assert len({call.name for call in every}) > 500
     if os.environ.get("WAVEJIT_TEST_INTRINSICS") == "all":
         return every

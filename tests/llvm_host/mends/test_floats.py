@@ -135,3 +135,18 @@ def test_minus_zero_is_below_any_maximum_with_zero():
               %r = call float @llvm.minimum(float %some, float -0.0)"""
     case = in_each_lane("float", body, np.full_like(a, -0.0), [("float", a)])
     assert_mended(case, ["gfx1100", *GPUS[:3], "gfx1201"])
+
+
+@pytest.mark.parametrize("towards_zero", [False, True])
+def test_a_pair_is_clamped_as_it_is_narrowed(towards_zero):
+    """No fault of LLVM's: the clamp bit of the packing instruction serves both halves."""
+    a = floats("f4", 2)
+    narrow = "%pair = fptrunc <2 x float> %a to <2 x half>"
+    if towards_zero:
+        narrow = """%x = extractelement <2 x float> %a, i32 0   %y = extractelement <2 x float> %a, i32 1
+                    %pair = call <2 x half> @llvm.amdgcn.cvt.pkrtz(float %x, float %y)"""
+    body = f"""{narrow}
+               %above = call <2 x half> @llvm.maxnum(<2 x half> %pair, <2 x half> zeroinitializer)
+               %r = call <2 x half> @llvm.minnum(<2 x half> %above, <2 x half> splat (half 1.0))"""
+    expected = np.clip(a, 0, 1).astype("f2")
+    assert_right(in_each_lane("<2 x half>", body, expected, [("<2 x float>", a)]))
