@@ -5,7 +5,6 @@ set(wavejit_debian "${wavejit_deps}/debian/usr")
 
 set(CMAKE_C_COMPILER "${wavejit_deps}/tools/bin/clang-22")
 set(CMAKE_CXX_COMPILER "${wavejit_deps}/tools/bin/clang++-22")
-set(CMAKE_MAKE_PROGRAM "${wavejit_deps}/tools/bin/ninja" CACHE FILEPATH "")
 
 # conda's own settings would link its newest libraries, and point each program at them.
 set(wavejit_flags "--no-default-config -pthread")
@@ -18,7 +17,7 @@ foreach(kind EXE SHARED MODULE)
       "-fuse-ld=lld \"-L${wavejit_deps}/oldest-runtime/link\" -Wl,--exclude-libs,libstdc++.a")
 endforeach()
 
-# Nothing of this system's may be found.
+# The packages that the build asks for are the unpacked ones.
 set(CMAKE_LIBRARY_ARCHITECTURE x86_64-linux-gnu)
 set(CMAKE_FIND_ROOT_PATH "${wavejit_deps}/debian")
 set(CMAKE_FIND_ROOT_PATH_MODE_PACKAGE ONLY)
@@ -31,5 +30,6 @@ set(WAVEJIT_BOOST_CONTEXT "${wavejit_archives}/libboost_context.a" CACHE FILEPAT
 set(WAVEJIT_HIREDIS "${wavejit_archives}/libhiredis.a" CACHE FILEPATH "")
 set(WAVEJIT_ZLIB "${wavejit_archives}/libz.a" CACHE FILEPATH "")
 set(WAVEJIT_ZSTD "${wavejit_archives}/libzstd.a" CACHE FILEPATH "")
+set(WAVEJIT_PYTHON_HEADERS "${wavejit_deps}/tools/include/python3.11" CACHE PATH "")
 set(WAVEJIT_NOTICES_DIR "${wavejit_debian}/share/doc" CACHE PATH "")
 set(WAVEJIT_EXAMPLE_LLVM_CONFIG OFF CACHE FILEPATH "")

@@ -4,7 +4,6 @@ import itertools
 import json
 import re
 from dataclasses import dataclass
-from pathlib import Path
 
 SCALARS = {"f16": "half", "bf16": "bfloat", "f32": "float", "f64": "double"}
 OVERLOADS = {
