@@ -5,6 +5,7 @@
 #include "codegen/mends/mends.h"
 #include "llvm_host/pass_pipeline.h"
 
+#include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Scalar/Scalarizer.h>
@@ -56,6 +57,14 @@ void access_as_bits(llvm::Instruction& access) {
   access.eraseFromParent();
 }
 
+/// Once it is cut into elements, no mend would see the cast in such a constant.
+void fold_odd_constants(llvm::Instruction& instruction) {
+  for (llvm::Use& operand : instruction.operands())
+    if (const auto* constant = llvm::dyn_cast<llvm::ConstantExpr>(operand);
+        constant != nullptr && constant->getType()->isVectorTy())
+      operand = llvm::ConstantFoldConstant(constant, instruction.getDataLayout());
+}
+
 bool resizes_one_element(const llvm::Instruction& instruction) {
   const auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(instruction.getType());
   return vector != nullptr && vector->getNumElements() == 1 &&
@@ -70,8 +79,10 @@ bool has_odd_elements(const llvm::Type* type) {
 }
 
 bool expand_odd_casts(llvm::Function& function) {
-  for (llvm::Instruction& it : llvm::make_early_inc_range(llvm::instructions(function)))
+  for (llvm::Instruction& it : llvm::make_early_inc_range(llvm::instructions(function))) {
+    fold_odd_constants(it);
     access_as_bits(it);
+  }
   bool has_any = false;
   for (llvm::Instruction& it : llvm::make_early_inc_range(llvm::instructions(function))) {
     const bool is_odd = has_odd_elements(it.getType());

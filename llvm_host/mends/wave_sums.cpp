@@ -1,5 +1,6 @@
 // LLVM folds a wave's reduction of a constant to that constant. A sum, a difference or a parity
 // depends on how many lanes there are: 64 lanes of 3 add up to 192. Those are not folded.
+#include "llvm_host/mends/uneven_casts.h"
 #include "llvm_host/mends/wrap.h"
 
 #include <llvm/IR/IntrinsicInst.h>
@@ -26,11 +27,13 @@ bool counts_lanes(const llvm::Value* value) {
 // These are the three ways into the folder of calls.
 WAVEJIT_WRAP(bool, can_fold_call, (const llvm::CallBase*, const llvm::Function*),
              "_ZN4llvm21canConstantFoldCallToEPKNS_8CallBaseEPKNS_8FunctionE");
-WAVEJIT_WRAP(Constant*, fold_instruction, (const Instruction*, const void*, const void*),
+WAVEJIT_WRAP(Constant*, fold_instruction,
+             (const Instruction*, const llvm::DataLayout&, const void*),
              "_ZN4llvm23ConstantFoldInstructionEPKNS_11InstructionERKNS_10DataLayoutEPKNS_"
              "17TargetLibraryInfoE");
 WAVEJIT_WRAP(Constant*, fold_operands,
-             (const Instruction*, llvm::ArrayRef<Constant*>, const void*, const void*, bool),
+             (const Instruction*, llvm::ArrayRef<Constant*>, const llvm::DataLayout&, const void*,
+              bool),
              "_ZN4llvm24ConstantFoldInstOperandsEPKNS_11InstructionENS_8ArrayRefIPNS_"
              "8ConstantEEERKNS_10DataLayoutEPKNS_17TargetLibraryInfoEb");
 
@@ -38,13 +41,20 @@ bool can_fold_call(const llvm::CallBase* call, const llvm::Function* callee) {
   return !counts_lanes(call) && stock_can_fold_call(call, callee);
 }
 
-Constant* fold_instruction(const Instruction* instruction, const void* layout,
+Constant* fold_instruction(const Instruction* instruction, const llvm::DataLayout& layout,
                            const void* library) {
+  if (llvm::any_of(instruction->operand_values(), is_uneven_cast)) return nullptr;
+  if (is_uneven_cast(instruction)) {
+    auto* operand = llvm::dyn_cast<Constant>(instruction->getOperand(0));
+    return operand != nullptr ? fold_uneven_cast(operand, instruction->getType(), layout) : nullptr;
+  }
   return counts_lanes(instruction) ? nullptr : stock_fold_instruction(instruction, layout, library);
 }
 
 Constant* fold_operands(const Instruction* instruction, llvm::ArrayRef<Constant*> operands,
-                        const void* layout, const void* library, bool may_vary) {
+                        const llvm::DataLayout& layout, const void* library, bool may_vary) {
+  if (is_uneven_cast(instruction))
+    return fold_uneven_cast(operands.front(), instruction->getType(), layout);
   return counts_lanes(instruction)
              ? nullptr
              : stock_fold_operands(instruction, operands, layout, library, may_vary);

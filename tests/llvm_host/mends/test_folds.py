@@ -75,3 +75,22 @@ def test_a_median_with_nan_is_the_smaller_number():
     case = in_each_lane("float", body, np.minimum(a, b), [("float", a), ("float", b)])
     case.ir = case.ir.replace(") {", ') "amdgpu-ieee"="false" {', 1)
     assert_mended(case)
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        "%set = or <5 x i16> %words, splat (i16 32767)   %cast = bitcast <5 x i16> %set to <2 x i40>",
+        """%mask = bitcast <5 x i16> splat (i16 32767) to <2 x i40>
+           %plain = bitcast <5 x i16> %words to <2 x i40>   %cast = or <2 x i40> %plain, %mask""",
+        """%plain = bitcast <5 x i16> %words to <2 x i40>
+           %cast = or <2 x i40> %plain, bitcast (<5 x i16> splat (i16 32767) to <2 x i40>)""",
+    ],
+)
+def test_a_constant_keeps_its_bits_in_elements_of_an_unrelated_size(steps):
+    a = integers("u2", 8)
+    body = f"""%words = shufflevector <8 x i16> %a, <8 x i16> poison, <5 x i32> <i32 0, i32 1, i32 2, i32 3, i32 4>
+               {steps}   %r = zext <2 x i40> %cast to <2 x i64>"""
+    expected = np.zeros((len(a), 2, 8), "u1")
+    expected[..., :5] = (a[:, :5] | 32767).view("u1").reshape(-1, 2, 5)
+    assert_mended(in_each_lane("<2 x i64>", body, expected.view("u8"), [("<8 x i16>", a)]))

@@ -140,3 +140,15 @@ def test_a_uniform_condition_outlives_a_reduction():
     u = (ITEM // 64).astype("f4").view("u4")
     expected = np.where(ITEM < 128, u + 5, u)
     assert_mended(in_each_lane("i32", body, expected, [("i32", A)], grid=LANES // 64, block=64))
+
+
+def test_a_narrowed_read_of_the_first_lane_stays_where_it_was():
+    a, b = integers("u4", 2), integers("u4", 2, seed=1)
+    body = """%read = call <2 x i32> @llvm.amdgcn.readfirstlane(<2 x i32> %a)
+              %test = icmp ult <2 x i32> %a, %b
+              %chosen = select <2 x i1> %test, <2 x i32> %b, <2 x i32> %read
+              %r = insertelement <2 x i32> %chosen, i32 7, i32 0"""
+    expected = np.where(a < b, b, a[::64].repeat(64, 0))
+    expected[:, 0] = 7
+    inputs = [("<2 x i32>", a), ("<2 x i32>", b)]
+    assert_mended(in_each_lane("<2 x i32>", body, expected, inputs), GPUS[:3])

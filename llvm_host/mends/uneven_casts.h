@@ -1,0 +1,12 @@
+#pragma once
+
+#include <llvm/IR/Constants.h>
+
+namespace wavejit::mends {
+
+/// Whether it is a bit cast, as an instruction or a constant, that LLVM would fold wrongly.
+bool is_uneven_cast(const llvm::Value* value);
+llvm::Constant* fold_uneven_cast(llvm::Constant* value, llvm::Type* type,
+                                 const llvm::DataLayout& layout);
+
+}  // namespace wavejit::mends
