@@ -150,3 +150,11 @@ def test_a_pair_is_clamped_as_it_is_narrowed(towards_zero):
                %r = call <2 x half> @llvm.minnum(<2 x half> %above, <2 x half> splat (half 1.0))"""
     expected = np.clip(a, 0, 1).astype("f2")
     assert_right(in_each_lane("<2 x half>", body, expected, [("<2 x float>", a)]))
+
+
+def test_a_bfloat_keeps_its_range_in_a_product_that_ends_as_a_half():
+    big, small = floats("f4") * 2**20, (floats("f4", seed=1) * 2**-10).astype("f2")
+    body = """%x = fpext bfloat %a to float   %y = fpext half %b to float
+              %product = fmul float %x, %y   %r = fptrunc float %product to half"""
+    inputs = [("bfloat", (big.view("u4") >> 16).astype("u2")), ("half", small)]
+    assert_mended(in_each_lane("half", body, (big * small).astype("f2"), inputs))
