@@ -3,6 +3,7 @@
 #include "python/src/binding.h"
 
 #include <array>
+#include <bit>
 #include <cstring>
 
 namespace wavejit::python {
@@ -10,8 +11,7 @@ namespace {
 
 /// Python keeps pointing at it, so it is never freed.
 PyMethodDef* definition_of(const char* name, FastFunction function) {
-  return new PyMethodDef{name, reinterpret_cast<PyCFunction>(reinterpret_cast<void*>(function)),
-                         METH_FASTCALL, nullptr};
+  return new PyMethodDef{name, std::bit_cast<PyCFunction>(function), METH_FASTCALL, nullptr};
 }
 
 }  // namespace

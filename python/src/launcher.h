@@ -29,7 +29,7 @@ public:
   [[nodiscard]] LaunchConfig configure(const Object& settings) const;
   /// These throw a `LaunchError` that names the argument.
   [[nodiscard]] Bound bind(std::size_t position, const Object& value, const Stream& stream) const;
-  [[nodiscard]] std::vector<Bound> bind_all(const Object& values, const Stream& stream) const;
+  [[nodiscard]] std::vector<Bound> bind_all(const Object& given, const Stream& stream) const;
   [[nodiscard]] std::vector<Bound> bind_packed(const Object& packed) const;
 
 private:
