@@ -9,4 +9,7 @@ bool is_uneven_cast(const llvm::Value* value);
 llvm::Constant* fold_uneven_cast(llvm::Constant* value, llvm::Type* type,
                                  const llvm::DataLayout& layout);
 
+/// Whether folding this load could take such a cast.
+bool may_load_unevenly(const llvm::Value* address, const llvm::Type* type);
+
 }  // namespace wavejit::mends

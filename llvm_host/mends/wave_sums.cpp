@@ -24,7 +24,7 @@ bool counts_lanes(const llvm::Value* value) {
 
 }  // namespace
 
-// These are the three ways into the folder of calls.
+// These are the three ways into the folder of calls. The last two also serve uneven_casts.
 WAVEJIT_WRAP(bool, can_fold_call, (const llvm::CallBase*, const llvm::Function*),
              "_ZN4llvm21canConstantFoldCallToEPKNS_8CallBaseEPKNS_8FunctionE");
 WAVEJIT_WRAP(Constant*, fold_instruction,
@@ -43,7 +43,10 @@ bool can_fold_call(const llvm::CallBase* call, const llvm::Function* callee) {
 
 Constant* fold_instruction(const Instruction* instruction, const llvm::DataLayout& layout,
                            const void* library) {
-  if (llvm::any_of(instruction->operand_values(), is_uneven_cast)) return nullptr;
+  if (llvm::any_of(instruction->operand_values(), is_uneven_cast) ||
+      (llvm::isa<llvm::LoadInst>(instruction) &&
+       may_load_unevenly(instruction->getOperand(0), instruction->getType())))
+    return nullptr;
   if (is_uneven_cast(instruction)) {
     auto* operand = llvm::dyn_cast<Constant>(instruction->getOperand(0));
     return operand != nullptr ? fold_uneven_cast(operand, instruction->getType(), layout) : nullptr;
@@ -53,6 +56,9 @@ Constant* fold_instruction(const Instruction* instruction, const llvm::DataLayou
 
 Constant* fold_operands(const Instruction* instruction, llvm::ArrayRef<Constant*> operands,
                         const llvm::DataLayout& layout, const void* library, bool may_vary) {
+  if (llvm::isa<llvm::LoadInst>(instruction) &&
+      may_load_unevenly(operands.front(), instruction->getType()))
+    return nullptr;
   if (is_uneven_cast(instruction))
     return fold_uneven_cast(operands.front(), instruction->getType(), layout);
   return counts_lanes(instruction)

@@ -85,6 +85,8 @@ def test_a_median_with_nan_is_the_smaller_number():
            %plain = bitcast <5 x i16> %words to <2 x i40>   %cast = or <2 x i40> %plain, %mask""",
         """%plain = bitcast <5 x i16> %words to <2 x i40>
            %cast = or <2 x i40> %plain, bitcast (<5 x i16> splat (i16 32767) to <2 x i40>)""",
+        """%mask = load <2 x i40>, ptr addrspace(4) @words
+           %plain = bitcast <5 x i16> %words to <2 x i40>   %cast = or <2 x i40> %plain, %mask""",
     ],
 )
 def test_a_constant_keeps_its_bits_in_elements_of_an_unrelated_size(steps):
@@ -93,4 +95,5 @@ def test_a_constant_keeps_its_bits_in_elements_of_an_unrelated_size(steps):
                {steps}   %r = zext <2 x i40> %cast to <2 x i64>"""
     expected = np.zeros((len(a), 2, 8), "u1")
     expected[..., :5] = (a[:, :5] | 32767).view("u1").reshape(-1, 2, 5)
-    assert_mended(in_each_lane("<2 x i64>", body, expected.view("u8"), [("<8 x i16>", a)]))
+    table = "@words = internal addrspace(4) constant <5 x i16> splat (i16 32767)"
+    assert_mended(in_each_lane("<2 x i64>", body, expected.view("u8"), [("<8 x i16>", a)], table))
