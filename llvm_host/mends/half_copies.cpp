@@ -4,6 +4,8 @@
 // LLVM also copies the upper half of a scalar register, which has no such name, and then crashes.
 // The whole word goes to a vector register first. Folding would undo that, so this runs after it
 // too.
+//
+// It also names a whole vector register as the source of a half, and then drops the value.
 #include "llvm_host/mends/mends.h"
 #include "llvm_host/mends/names.h"
 
@@ -50,6 +52,22 @@ void take_upper_halves_from_vectors(llvm::MachineInstr& copy) {
   }
 }
 
+void fill_halves_from_halves(llvm::MachineInstr& sequence) {
+  const llvm::MachineRegisterInfo& registers = sequence.getMF()->getRegInfo();
+  const llvm::TargetRegisterInfo& target = *registers.getTargetRegisterInfo();
+  for (unsigned at = 1; at < sequence.getNumOperands(); at += 2) {
+    llvm::MachineOperand& source = sequence.getOperand(at);
+    const auto place = static_cast<unsigned>(sequence.getOperand(at + 1).getImm());
+    if (target.getSubRegIdxSize(place) != 16 || !source.getReg().isVirtual() ||
+        !target.isDivergentRegClass(registers.getRegClass(source.getReg())))
+      continue;
+    const unsigned part = source.getSubReg();
+    if (part == 0 ? target.getRegSizeInBits(source.getReg(), registers) == 32
+                  : target.getSubRegIdxSize(part) == 32)
+      source.setSubReg(part_at(target, 16, part == 0 ? 0 : target.getSubRegIdxOffset(part)));
+  }
+}
+
 }  // namespace
 
 void keep_whole_words(llvm::MachineFunction& function) {
@@ -63,6 +81,7 @@ void keep_whole_words(llvm::MachineFunction& function) {
   for (llvm::MachineBasicBlock& block : function)
     for (llvm::MachineInstr& copy : block) {
       if (copy.isCopy() || copy.isRegSequence()) take_upper_halves_from_vectors(copy);
+      if (copy.isRegSequence()) fill_halves_from_halves(copy);
       if (!copy.isCopy() || !has_width(copy.getOperand(1), 16) ||
           !has_width(copy.getOperand(0), 32))
         continue;

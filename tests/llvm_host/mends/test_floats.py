@@ -158,3 +158,15 @@ def test_a_bfloat_keeps_its_range_in_a_product_that_ends_as_a_half():
               %product = fmul float %x, %y   %r = fptrunc float %product to half"""
     inputs = [("bfloat", (big.view("u4") >> 16).astype("u2")), ("half", small)]
     assert_mended(in_each_lane("half", body, (big * small).astype("f2"), inputs))
+
+
+def test_a_double_takes_the_sign_of_a_uniform_half():
+    a, b = floats("f2", special=[np.nan]), floats("f8", seed=1)
+    body = """%at = getelementptr half, ptr addrspace(1) %a.all, i32 %first
+               %u = load half, ptr addrspace(1) %at, align 4   %nan = fcmp uno half %u, 0.0
+               %h = select i1 %nan, half 2.0, half %u   %sign = fpext half %h to double
+               %one = call double @llvm.copysign(double 1.0, double %sign)
+               %r = call double @llvm.minimum(double %one, double %b)"""
+    signs = np.repeat(np.where(a[::64] < 0, -1, 1), 64).astype("f8")
+    case = in_each_lane("double", body, np.minimum(signs, b), [("half", a), ("double", b)])
+    assert_mended(case, ["gfx1100", "gfx1201", "gfx942"])
