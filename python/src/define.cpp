@@ -3,7 +3,6 @@
 #include "python/src/binding.h"
 
 #include <array>
-#include <bit>
 #include <cstring>
 
 namespace wavejit::python {
@@ -11,7 +10,9 @@ namespace {
 
 /// Python keeps pointing at it, so it is never freed.
 PyMethodDef* definition_of(const char* name, FastFunction function) {
-  return new PyMethodDef{name, std::bit_cast<PyCFunction>(function), METH_FASTCALL, nullptr};
+  // Compilers allow a cast between function types only by way of this one.
+  auto* const untyped = reinterpret_cast<void (*)()>(function);
+  return new PyMethodDef{name, reinterpret_cast<PyCFunction>(untyped), METH_FASTCALL, nullptr};
 }
 
 }  // namespace
