@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from checked_run import run
 
 CONSUMER = Path(__file__).with_name("consumer")
 SHARED_SETTINGS = re.compile(
@@ -13,12 +14,6 @@ SHARED_SETTINGS = re.compile(
     r"|CMAKE_BUILD_TYPE|WAVEJIT_WERROR|WAVEJIT_PRECOMPILED_DIR|LLVM_DIR|CMAKE_TOOLCHAIN_FILE):\w+=(.+)",
     re.M,
 )
-
-
-def run(*command, **keywords):
-    done = subprocess.run(command, capture_output=True, text=True, timeout=1500, **keywords)
-    assert done.returncode == 0, (done.stdout + done.stderr)[-4000:]
-    return done.stdout
 
 
 @pytest.fixture(scope="module")

@@ -3,11 +3,11 @@
 import os
 import re
 import shutil
-import subprocess
 import sys
 import zipfile
 
 import pytest
+from checked_run import run
 
 IN_A_FRESH_ENVIRONMENT = """
 import array, math, pathlib, sys, wavejit
@@ -19,12 +19,6 @@ kernel = jit.load(corpus / "clang/math.gfx942.ll").kernel("math_table")
 kernel.launch(singles, doubles, x, 1, grid=1, block=64)
 assert math.isclose(singles[0], math.sin(0.5), rel_tol=1e-6), singles
 """
-
-
-def run(*command, **keywords):
-    done = subprocess.run(command, capture_output=True, text=True, timeout=1500, **keywords)
-    assert done.returncode == 0, (done.stdout + done.stderr)[-4000:]
-    return done.stdout
 
 
 @pytest.fixture(scope="module")
