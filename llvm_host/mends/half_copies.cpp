@@ -25,6 +25,14 @@ unsigned part_at(const llvm::TargetRegisterInfo& target, unsigned size, unsigned
   return index;
 }
 
+bool has_width(const llvm::MachineOperand& operand, unsigned bits) {
+  if (!operand.getReg().isVirtual()) return false;
+  const llvm::MachineRegisterInfo& registers = operand.getParent()->getMF()->getRegInfo();
+  const llvm::TargetRegisterInfo& target = *registers.getTargetRegisterInfo();
+  return operand.getSubReg() != 0 ? target.getSubRegIdxSize(operand.getSubReg()) == bits
+                                  : target.getRegSizeInBits(operand.getReg(), registers) == bits;
+}
+
 void take_upper_halves_from_vectors(llvm::MachineInstr& copy) {
   llvm::MachineFunction& function = *copy.getMF();
   llvm::MachineRegisterInfo& registers = function.getRegInfo();
@@ -58,13 +66,11 @@ void fill_halves_from_halves(llvm::MachineInstr& sequence) {
   for (unsigned at = 1; at < sequence.getNumOperands(); at += 2) {
     llvm::MachineOperand& source = sequence.getOperand(at);
     const auto place = static_cast<unsigned>(sequence.getOperand(at + 1).getImm());
-    if (target.getSubRegIdxSize(place) != 16 || !source.getReg().isVirtual() ||
+    if (target.getSubRegIdxSize(place) != 16 || !has_width(source, 32) ||
         !target.isDivergentRegClass(registers.getRegClass(source.getReg())))
       continue;
     const unsigned part = source.getSubReg();
-    if (part == 0 ? target.getRegSizeInBits(source.getReg(), registers) == 32
-                  : target.getSubRegIdxSize(part) == 32)
-      source.setSubReg(part_at(target, 16, part == 0 ? 0 : target.getSubRegIdxOffset(part)));
+    source.setSubReg(part_at(target, 16, part == 0 ? 0 : target.getSubRegIdxOffset(part)));
   }
 }
 
@@ -72,12 +78,6 @@ void fill_halves_from_halves(llvm::MachineInstr& sequence) {
 
 void keep_whole_words(llvm::MachineFunction& function) {
   llvm::MachineRegisterInfo& registers = function.getRegInfo();
-  const llvm::TargetRegisterInfo& target = *registers.getTargetRegisterInfo();
-  const auto has_width = [&](const llvm::MachineOperand& operand, unsigned bits) {
-    if (!operand.getReg().isVirtual()) return false;
-    return operand.getSubReg() != 0 ? target.getSubRegIdxSize(operand.getSubReg()) == bits
-                                    : target.getRegSizeInBits(operand.getReg(), registers) == bits;
-  };
   for (llvm::MachineBasicBlock& block : function)
     for (llvm::MachineInstr& copy : block) {
       if (copy.isCopy() || copy.isRegSequence()) take_upper_halves_from_vectors(copy);

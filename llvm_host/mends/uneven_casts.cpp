@@ -1,6 +1,7 @@
 // LLVM folds the bit cast of a constant vector as if each element of one type held whole elements
 // of the other. So `<5 x i16>` as `<2 x i40>` loses bits. Such a cast goes through one integer.
-// The folder's calls within itself cannot be wrapped, so each way into it is, also in wave_sums.
+// The folder's calls within itself cannot be wrapped, so each way into it is, here and in
+// instruction_folds.
 #include "llvm_host/mends/uneven_casts.h"
 
 #include "llvm_host/mends/wrap.h"

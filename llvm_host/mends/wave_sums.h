@@ -1,0 +1,12 @@
+#pragma once
+
+namespace llvm {
+class Value;
+}  // namespace llvm
+
+namespace wavejit::mends {
+
+/// Whether it is a reduction whose result depends on how many lanes there are.
+bool counts_lanes(const llvm::Value* value);
+
+}  // namespace wavejit::mends
