@@ -56,6 +56,15 @@ std::string read_bytes(const Object& value);
 template <class... Values>
 Object tuple_of(const Values&... values);
 
+/// A tuple of what `convert` makes of each item.
+template <class Items, class Convert>
+Object tuple_from(const Items& items, const Convert& convert) {
+  std::vector<Object> converted;
+  converted.reserve(std::size(items));
+  for (const auto& item : items) converted.push_back(convert(item));
+  return pack_tuple(converted);
+}
+
 /// A range becomes a tuple, and an address a number. In text, bytes that are not UTF-8 survive the
 /// round trip, as in file names.
 template <class Value>
@@ -82,10 +91,7 @@ Object to_python(Value&& value) {
     for (const auto& [key, item] : value) set_item(mapping, to_python(key), to_python(item));
     return mapping;
   } else if constexpr (std::ranges::range<T>) {
-    std::vector<Object> items;
-    items.reserve(std::size(value));
-    for (const auto& item : value) items.push_back(to_python(item));
-    return pack_tuple(items);
+    return tuple_from(value, [](const auto& item) { return to_python(item); });
   } else {
     return Instance<T>::holding(std::make_unique<T>(std::forward<Value>(value)));
   }
@@ -132,15 +138,6 @@ decltype(auto) from_python(const Object& value) {
 template <class... Values>
 Object tuple_of(const Values&... values) {
   return pack_tuple({to_python(values)...});
-}
-
-/// A tuple of what `convert` makes of each item.
-template <class Items, class Convert>
-Object tuple_from(const Items& items, const Convert& convert) {
-  std::vector<Object> converted;
-  converted.reserve(std::size(items));
-  for (const auto& item : items) converted.push_back(convert(item));
-  return pack_tuple(converted);
 }
 
 struct Field {
