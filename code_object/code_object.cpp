@@ -1,12 +1,11 @@
 #include "code_object/code_image.h"
+#include "code_object/elf_file.h"
 #include "support/files.h"
 #include "support/text.h"
 
 #include <wavejit/code_object.h>
 #include <wavejit/error.h>
 #include <wavejit/tuning.h>
-
-#include <llvm/BinaryFormat/Magic.h>
 
 #include <algorithm>
 
@@ -17,7 +16,7 @@ CodeObject::CodeObject(std::shared_ptr<const detail::CodeImage> image,
     : image_(std::move(image)), report_(std::move(report)) {}
 
 CodeObject CodeObject::from_bytes(std::string bytes) {
-  if (llvm::identify_magic(bytes) == llvm::file_magic::elf_relocatable)
+  if (is_elf_object(bytes))
     throw ParseError("the input is a relocatable object, not a code object. A compile links it.");
   return {std::make_shared<const detail::CodeImage>(read_code_image(std::move(bytes))), nullptr};
 }

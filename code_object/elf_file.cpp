@@ -6,6 +6,7 @@
 #include <wavejit/error.h>
 
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/BinaryFormat/Magic.h>
 #include <llvm/Support/Endian.h>
 
 namespace wavejit {
@@ -67,6 +68,10 @@ std::string_view contents_of(const llvm::object::ELF64LEFile& file,
 }
 
 }  // namespace
+
+bool is_elf_object(std::string_view bytes) {
+  return llvm::identify_magic(bytes) == llvm::file_magic::elf_relocatable;
+}
 
 ElfFile::ElfFile(const std::string& bytes) : file_(open(bytes)) {
   for (const auto& segment : checked(file_.program_headers()))

@@ -9,6 +9,9 @@
 
 namespace wavejit {
 
+/// Whether it is an ELF file that has yet to be linked, for any machine.
+bool is_elf_object(std::string_view bytes);
+
 /// An AMDGPU ELF file, read in place. Every method throws `ParseError` if it is damaged.
 class ElfFile {
 public:

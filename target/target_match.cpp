@@ -1,5 +1,6 @@
 #include "target/target_match.h"
 
+#include "support/text.h"
 #include "target/target_id.h"
 
 #include <wavejit/error.h>
@@ -65,6 +66,12 @@ bool targets_agree(std::string_view code_arch, std::string_view asked_arch) {
   };
   return runs_on(code.processor, asked.processor) && !clash(code.xnack, asked.xnack) &&
          !clash(code.sramecc, asked.sramecc);
+}
+
+void refuse_other_target(std::string_view code, std::string_view code_arch,
+                         std::string_view asked_arch) {
+  throw CompileError(formatted("{} was made for {}, not for {}. Compile its IR instead.", code,
+                               code_arch, asked_arch));
 }
 
 }  // namespace wavejit

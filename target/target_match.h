@@ -17,4 +17,8 @@ bool target_fits(std::string_view code_arch, std::string_view gpu_arch);
 /// setting that the caller leaves out may be either.
 bool targets_agree(std::string_view code_arch, std::string_view asked_arch);
 
+/// Throws the `CompileError` for machine code, such as "an object", that is for another GPU.
+[[noreturn]] void refuse_other_target(std::string_view code, std::string_view code_arch,
+                                      std::string_view asked_arch);
+
 }  // namespace wavejit

@@ -49,8 +49,8 @@ Plan link_input_objects(std::vector<std::string> objects, std::string_view arch)
     if (is_first) plan.target = parse_target_id(image.arch);
     if (is_first ? !arch.empty() && !targets_agree(image.arch, arch)
                  : parse_target_id(image.arch) != plan.target)
-      throw CompileError(formatted("an object was made for {}, not for {}. Compile its IR instead.",
-                                   image.arch, is_first ? std::string(arch) : plan.target.str()));
+      refuse_other_target("an object", image.arch,
+                          is_first ? std::string(arch) : plan.target.str());
     for (const KernelInfo& kernel : image.kernels) plan.kernels.push_back({kernel.name});
     add_printf_formats(object, request.printf_formats);
     request.objects.push_back({std::move(object)});

@@ -36,8 +36,7 @@ TargetId target_of_assembly(StringRef text, const PlanOptions& options) {
   if (named.empty()) return parse_target_id(arch);
   TargetId own = parse_target_id(named.front());
   if (!options.arch.empty() && !targets_agree(own.str(), options.arch))
-    throw CompileError(formatted("the GCN was made for {}, not for {}. Compile its IR instead.",
-                                 own.str(), options.arch));
+    refuse_other_target("the GCN", own.str(), options.arch);
   return own;
 }
 

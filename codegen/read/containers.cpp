@@ -1,5 +1,6 @@
 #include "codegen/read/containers.h"
 
+#include "code_object/elf_file.h"
 #include "code_object/offload_bundle.h"
 #include "llvm_host/bitcode.h"
 #include "support/text.h"
@@ -44,10 +45,6 @@ template <class Value>
 Value sound(llvm::Expected<Value> result, std::string_view container) {
   require_sound(result.takeError(), container);
   return std::move(*result);
-}
-
-bool is_elf_object(std::string_view bytes) {
-  return llvm::identify_magic(bytes) == file_magic::elf_relocatable;
 }
 
 bool is_host_object(std::string_view bytes) {
