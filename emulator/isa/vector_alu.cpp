@@ -135,6 +135,12 @@ private:
     return gpu_.mask_register(scalar::exec);
   }
 
+  [[nodiscard]] char type_of_constants(char type) const {
+    // The exponent is an integer, but its inline constants are the bits of halves.
+    if (type == 'k' || name_ == "ldexp_f16") return 'h';
+    return type == 'c' ? 'd' : type;
+  }
+
   Source source(char type, unsigned index, const Operand& destination) {
     Source source{.type = type, .index_bit = static_cast<std::uint8_t>(12 + index)};
     if (type == 'T') source.operand = constant_operand(statement_.take_number("bitop3"));
@@ -142,10 +148,8 @@ private:
     if (StringRef("LETNR").contains(type)) return source;
     const bool is_named = next_ < statement_.operands.size();
     const Operand missing = type == 'm' ? gpu_.mask_register(scalar::vcc) : destination;
-    source.operand = (is_named ? statement_.operands[next_++] : missing)
-                         .as(type == 'k'   ? 'h'
-                             : type == 'c' ? 'd'
-                                           : type);
+    source.operand =
+        (is_named ? statement_.operands[next_++] : missing).as(type_of_constants(type));
     if (type != 'm') ++data_sources_;
     if (is_packed_) return source;
 

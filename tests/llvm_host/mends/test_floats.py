@@ -170,3 +170,12 @@ def test_a_double_takes_the_sign_of_a_uniform_half():
     signs = np.repeat(np.where(a[::64] < 0, -1, 1), 64).astype("f8")
     case = in_each_lane("double", body, np.minimum(signs, b), [("half", a), ("double", b)])
     assert_mended(case, ["gfx1100", "gfx1201", "gfx942"])
+
+
+@pytest.mark.parametrize("exponent", [-0x4000, 0x3C00])
+def test_a_half_is_scaled_by_an_exponent_with_the_bits_of_a_round_half(exponent):
+    """No fault of LLVM's, which writes these as the inline constants -2.0 and 1.0."""
+    a = floats("f2")
+    body = f"%r = call half @llvm.ldexp(half %a, i32 {exponent})"
+    expected = np.copysign(np.inf if exponent > 0 else 0, a).astype("f2")
+    assert_right(in_each_lane("half", body, expected, [("half", a)]))
