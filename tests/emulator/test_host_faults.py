@@ -72,3 +72,13 @@ def test_a_guard_is_dropped_only_where_it_holds_in_all_lanes(predicate, start):
         kernel.launch(out, start, n, grid=4, block=64)
         expected = compare((np.arange(256) + start).astype(kind), np.array(n).astype(kind))
         np.testing.assert_array_equal(out, expected)
+
+
+@pytest.mark.parametrize(("funnel", "turned"), [("fshl", 0xFC000001), ("fshr", 0x7F000000)])
+def test_an_element_that_is_rotated_by_zero_stays(funnel, turned):
+    a = integers(np.uint32)
+    body = f"""%pair = insertelement <2 x i32> splat (i32 u0xFE000000), i32 %a, i32 0
+               %r = call <2 x i32> @llvm.{funnel}(<2 x i32> %pair, <2 x i32> %pair,
+                                                  <2 x i32> <i32 0, i32 1>)"""
+    expected = np.stack([a, np.full_like(a, turned)], 1)
+    assert_right_on_the_cpu(in_each_lane("<2 x i32>", body, expected, [("i32", a)]))

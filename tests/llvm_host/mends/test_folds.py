@@ -97,3 +97,11 @@ def test_a_constant_keeps_its_bits_in_elements_of_an_unrelated_size(steps):
     expected[..., :5] = (a[:, :5] | 32767).view("u1").reshape(-1, 2, 5)
     table = "@words = internal addrspace(4) constant <5 x i16> splat (i16 32767)"
     assert_mended(in_each_lane("<2 x i64>", body, expected.view("u8"), [("<8 x i16>", a)], table))
+
+
+def test_an_element_that_a_funnel_shifts_by_zero_stays():
+    a = integers("u4", 2)
+    body = """%moved = call <2 x i32> @llvm.fshl(<2 x i32> zeroinitializer, <2 x i32> %a, <2 x i32> <i32 21, i32 64>)
+              %r = add <2 x i32> %moved, splat (i32 7)"""
+    expected = (a >> 11) * np.uint32([1, 0]) + 7
+    assert_mended(in_each_lane("<2 x i32>", body, expected, [("<2 x i32>", a)]))
