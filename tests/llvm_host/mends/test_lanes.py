@@ -152,3 +152,15 @@ def test_a_narrowed_read_of_the_first_lane_stays_where_it_was():
     expected[:, 0] = 7
     inputs = [("<2 x i32>", a), ("<2 x i32>", b)]
     assert_mended(in_each_lane("<2 x i32>", body, expected, inputs), GPUS[:3])
+
+
+@pytest.mark.parametrize("pointer", ["ptr addrspace(5) %slot", "ptr %flat"])
+def test_each_lane_loads_a_half_from_its_own_private_memory(pointer):
+    a = floats("f4")
+    body = f"""%slot = alloca bfloat, addrspace(5)   %flat = addrspacecast ptr addrspace(5) %slot to ptr
+               store volatile bfloat %a, {pointer}   %own = load volatile bfloat, {pointer}
+               %factor = uitofp i32 %group to bfloat   %r = fmul bfloat %own, %factor"""
+    given, expected = (
+        (it.astype("f4").view("u4") >> 16).astype("u2") for it in (a, a * (ITEM // 64))
+    )
+    assert_mended(in_each_lane("bfloat", body, expected, [("bfloat", given)]), GPUS[::-1])
