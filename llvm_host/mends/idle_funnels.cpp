@@ -1,12 +1,11 @@
 // A funnel shift by zero gives one operand as it is. In a vector whose other elements do move, LLVM
 // shifts that element by its whole width, and loses it. It is taken from the operand here.
-#include "llvm_host/mends/wrap.h"
+#include "llvm_host/mends/call_folds.h"
 
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/InstCombine/InstCombiner.h>
 
 namespace wavejit::mends {
-namespace {
 
 llvm::Instruction* without_idle_elements(llvm::InstCombiner& combiner, llvm::CallInst& call) {
   const llvm::Intrinsic::ID funnel = call.getIntrinsicID();
@@ -34,16 +33,6 @@ llvm::Instruction* without_idle_elements(llvm::InstCombiner& combiner, llvm::Cal
       {call.getArgOperand(0), call.getArgOperand(1), llvm::ConstantVector::get(amounts)});
   return new llvm::ShuffleVectorInst(
       moved, call.getArgOperand(funnel == llvm::Intrinsic::fshl ? 0 : 1), picks);
-}
-
-}  // namespace
-
-WAVEJIT_WRAP(llvm::Instruction*, combine_call, (llvm::InstCombiner&, llvm::CallInst&),
-             "_ZN4llvm16InstCombinerImpl13visitCallInstERNS_8CallInstE");
-
-llvm::Instruction* combine_call(llvm::InstCombiner& combiner, llvm::CallInst& call) {
-  llvm::Instruction* replacement = without_idle_elements(combiner, call);
-  return replacement != nullptr ? replacement : stock_combine_call(combiner, call);
 }
 
 }  // namespace wavejit::mends

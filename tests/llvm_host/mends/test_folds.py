@@ -105,3 +105,12 @@ def test_an_element_that_a_funnel_shifts_by_zero_stays():
               %r = add <2 x i32> %moved, splat (i32 7)"""
     expected = (a >> 11) * np.uint32([1, 0]) + 7
     assert_mended(in_each_lane("<2 x i32>", body, expected, [("<2 x i32>", a)]))
+
+
+def test_the_product_of_three_minus_ones_is_negative():
+    a = integers("i4", 4)
+    body = """%three = shufflevector <4 x i32> %a, <4 x i32> poison, <3 x i32> <i32 0, i32 1, i32 2>
+              %flags = icmp ugt <3 x i32> %three, splat (i32 1000000000)   %signs = sext <3 x i1> %flags to <3 x i32>
+              %r = call i32 @llvm.vector.reduce.mul(<3 x i32> %signs)"""
+    expected = np.where(a.view("u4")[:, :3] > 10**9, -1, 0).prod(1).astype("i4")
+    assert_mended(in_each_lane("i32", body, expected, [("<4 x i32>", a)]))
