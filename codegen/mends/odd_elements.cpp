@@ -85,11 +85,10 @@ bool expand_odd_casts(llvm::Function& function) {
   }
   bool has_any = false;
   for (llvm::Instruction& it : llvm::make_early_inc_range(llvm::instructions(function))) {
-    const bool is_odd = has_odd_elements(it.getType());
-    has_any |= is_odd;
-    if (!llvm::isa<llvm::BitCastInst>(it) ||
-        (!is_odd && !has_odd_elements(it.getOperand(0)->getType())))
-      continue;
+    const auto is_odd = [](const Value* value) { return has_odd_elements(value->getType()); };
+    if (!is_odd(&it) && llvm::none_of(it.operand_values(), is_odd)) continue;
+    has_any = true;
+    if (!llvm::isa<llvm::BitCastInst>(it)) continue;
     llvm::IRBuilder<> builder(&it);
     llvm::Type* whole = builder.getIntNTy(it.getType()->getPrimitiveSizeInBits());
     it.replaceAllUsesWith(cut(builder, join(builder, it.getOperand(0), whole), it.getType()));

@@ -120,3 +120,14 @@ def test_one_bit_of_a_loaded_vector_leaves_its_neighbours_behind():
     case = in_each_lane("<4 x i16>", body, expected, [("<2 x i8>", a)])
     assert_mended(case, GPUS[2:])
     np.testing.assert_array_equal(run(case, case.ir, "cpu", arch="gfx950"), expected)
+
+
+def test_a_function_widens_a_parameter_of_odd_elements():
+    a = integers(np.int32, 4)
+    callee = """define <3 x i32> @widen(<3 x i24> %odd) noinline {
+                  %wide = sext <3 x i24> %odd to <3 x i32>   ret <3 x i32> %wide }"""
+    body = """%three = shufflevector <4 x i32> %a, <4 x i32> poison, <3 x i32> <i32 0, i32 1, i32 2>
+              %odd = trunc <3 x i32> %three to <3 x i24>   %wide = call <3 x i32> @widen(<3 x i24> %odd)
+              %r = shufflevector <3 x i32> %wide, <3 x i32> poison, <2 x i32> <i32 0, i32 2>"""
+    expected = (a[:, ::2] << 8) >> 8
+    assert_mended(in_each_lane("<2 x i32>", body, expected, [("<4 x i32>", a)], callee))
