@@ -6,6 +6,9 @@
 // too.
 //
 // It also names a whole vector register as the source of a half, and then drops the value.
+//
+// And where it copies an upper half to a scalar register, and then keeps it in a vector register
+// after all, it takes the lower half. The upper one gets a register of its own first.
 #include "llvm_host/mends/mends.h"
 #include "llvm_host/mends/names.h"
 
@@ -33,6 +36,28 @@ bool has_width(const llvm::MachineOperand& operand, unsigned bits) {
                                   : target.getRegSizeInBits(operand.getReg(), registers) == bits;
 }
 
+llvm::Register new_register(llvm::MachineRegisterInfo& registers, llvm::StringRef kind) {
+  const llvm::TargetRegisterInfo& target = *registers.getTargetRegisterInfo();
+  return registers.createVirtualRegister(*llvm::find_if(
+      target.regclasses(), [&](const auto* it) { return target.getRegClassName(it) == kind; }));
+}
+
+void set_upper_half_apart(llvm::MachineInstr& copy) {
+  llvm::MachineRegisterInfo& registers = copy.getMF()->getRegInfo();
+  const llvm::TargetRegisterInfo& target = *registers.getTargetRegisterInfo();
+  const llvm::Register result = copy.getOperand(0).getReg();
+  llvm::MachineOperand& half = copy.getOperand(1);
+  if (!result.isVirtual() || !half.getReg().isVirtual() || half.getSubReg() == 0 ||
+      target.getSubRegIdxOffset(half.getSubReg()) % 32 != 16 ||
+      target.isDivergentRegClass(registers.getRegClass(result)) ||
+      !target.isDivergentRegClass(registers.getRegClass(half.getReg())))
+    return;
+  const llvm::Register own = new_register(registers, "VGPR_16");
+  llvm::BuildMI(*copy.getParent(), copy, copy.getDebugLoc(), copy.getDesc(), own).add(half);
+  half.setReg(own);
+  half.setSubReg(0);
+}
+
 void take_upper_halves_from_vectors(llvm::MachineInstr& copy) {
   llvm::MachineFunction& function = *copy.getMF();
   llvm::MachineRegisterInfo& registers = function.getRegInfo();
@@ -46,10 +71,7 @@ void take_upper_halves_from_vectors(llvm::MachineInstr& copy) {
     const unsigned offset = target.getSubRegIdxOffset(half.getSubReg());
     if (offset % 32 != 16 || is_vector(half.getReg()) || (result.isVirtual() && !is_vector(result)))
       continue;
-    const llvm::Register word =
-        registers.createVirtualRegister(*llvm::find_if(target.regclasses(), [&](const auto* it) {
-          return llvm::StringRef(target.getRegClassName(it)) == "VGPR_32";
-        }));
+    const llvm::Register word = new_register(registers, "VGPR_32");
     const llvm::TargetInstrInfo& instructions = *function.getSubtarget().getInstrInfo();
     static const unsigned move = opcode_named(instructions, "V_MOV_B32_e32");  // no copy to forward
     const bool is_one_word = target.getRegSizeInBits(half.getReg(), registers) == 32;
@@ -81,6 +103,7 @@ void keep_whole_words(llvm::MachineFunction& function) {
   for (llvm::MachineBasicBlock& block : function)
     for (llvm::MachineInstr& copy : block) {
       if (copy.isCopy() || copy.isRegSequence()) take_upper_halves_from_vectors(copy);
+      if (copy.isCopy()) set_upper_half_apart(copy);
       if (copy.isRegSequence()) fill_halves_from_halves(copy);
       if (!copy.isCopy() || !has_width(copy.getOperand(1), 16) ||
           !has_width(copy.getOperand(0), 32))

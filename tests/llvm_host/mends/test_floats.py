@@ -179,3 +179,17 @@ def test_a_half_is_scaled_by_an_exponent_with_the_bits_of_a_round_half(exponent)
     body = f"%r = call half @llvm.ldexp(half %a, i32 {exponent})"
     expected = np.copysign(np.inf if exponent > 0 else 0, a).astype("f2")
     assert_right(in_each_lane("half", body, expected, [("half", a)]))
+
+
+def test_a_zero_half_takes_the_sign_of_a_uniform_float():
+    a = floats("f2", 4, special=[np.nan])
+    body = """%at = getelementptr <4 x half>, ptr addrspace(1) %a.all, i32 %first
+              %all = load <4 x half>, ptr addrspace(1) %at   %u = extractelement <4 x half> %all, i32 0
+              %wide = fpext half %u to float   %nan = fcmp uno float %wide, 0.0
+              %s = select i1 %nan, float 0.0, float %wide   %sign = fptrunc float %s to half
+              %zero = call half @llvm.copysign(half 0.0, half %sign)
+              %r = insertelement <4 x half> zeroinitializer, half %zero, i32 0"""
+    expected = np.zeros_like(a)
+    expected[:, 0] = np.repeat(np.where(a[::64, 0] < 0, -0.0, 0.0), 64)
+    case = in_each_lane("<4 x half>", body, expected, [("<4 x half>", a)])
+    assert_mended(case, ["gfx1100", "gfx1201"])
