@@ -31,7 +31,8 @@ Constant* fold_instruction(const Instruction* instruction, const llvm::DataLayou
     auto* operand = llvm::dyn_cast<Constant>(instruction->getOperand(0));
     return operand != nullptr ? fold_uneven_cast(operand, instruction->getType(), layout) : nullptr;
   }
-  return counts_lanes(instruction) ? nullptr : stock_fold_instruction(instruction, layout, library);
+  return depends_on_lanes(instruction) ? nullptr
+                                       : stock_fold_instruction(instruction, layout, library);
 }
 
 Constant* fold_operands(const Instruction* instruction, llvm::ArrayRef<Constant*> operands,
@@ -41,7 +42,7 @@ Constant* fold_operands(const Instruction* instruction, llvm::ArrayRef<Constant*
     return nullptr;
   if (is_uneven_cast(instruction))
     return fold_uneven_cast(operands.front(), instruction->getType(), layout);
-  return counts_lanes(instruction)
+  return depends_on_lanes(instruction)
              ? nullptr
              : stock_fold_operands(instruction, operands, layout, library, may_vary);
 }

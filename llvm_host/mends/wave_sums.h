@@ -6,7 +6,7 @@ class Value;
 
 namespace wavejit::mends {
 
-/// Whether it is a reduction whose result depends on how many lanes there are.
-bool counts_lanes(const llvm::Value* value);
+/// Whether it is a reduction whose result depends on how many lanes there are, or on their values.
+bool depends_on_lanes(const llvm::Value* value);
 
 }  // namespace wavejit::mends

@@ -164,3 +164,33 @@ def test_each_lane_loads_a_half_from_its_own_private_memory(pointer):
         (it.astype("f4").view("u4") >> 16).astype("u2") for it in (a, a * (ITEM // 64))
     )
     assert_mended(in_each_lane("bfloat", body, expected, [("bfloat", given)]), GPUS[::-1])
+
+
+def test_a_reduction_is_not_that_of_the_value_which_this_lane_is_known_to_have():
+    a = A & 7
+    body = """%most = call i32 @llvm.amdgcn.wave.reduce.umax(i32 %a, i32 0)
+              %five = icmp eq i32 %a, 5   %r = select i1 %five, i32 %most, i32 %b"""
+    expected = np.where(a == 5, np.repeat(a.reshape(-1, 64).max(1), 64), B)
+    assert_mended(in_each_lane("i32", body, expected, [("i32", a), ("i32", B)]), CDNA)
+
+
+@pytest.mark.parametrize(
+    ("leaves", "last_round"),
+    [("icmp uge i32 %i, %a", lambda a: a), ("icmp ult i32 %a, 4", lambda a: np.where(a < 4, 0, 9))],
+    ids=["counted", "invariant"],
+)
+def test_a_lane_votes_until_it_leaves_the_loop(leaves, last_round):
+    a, rounds = A & 7, 5
+    body = f"""br label %head
+         head: %i = phi i32 [0, %0], [%next, %tail]   %sum = phi i64 [0, %0], [%more, %tail]
+               %here = call i64 @llvm.amdgcn.ballot.i64(i1 true)
+               %leaves = {leaves}   br i1 %leaves, label %gone, label %tail
+         tail: %more = add i64 %sum, %here   %next = add i32 %i, 1
+               %again = icmp ult i32 %next, %b   br i1 %again, label %head, label %done
+         gone: ret void
+         done: %r = add i64 %more, 0"""
+    present = last_round(a).reshape(-1, 1, 64) >= np.arange(rounds).reshape(-1, 1)
+    votes = np.packbits(present, -1, "little").view("u8").sum((1, 2))
+    expected = np.where(last_round(a) >= rounds, np.repeat(votes, 64), 0).astype("u8")
+    inputs = [("i32", a), ("i32", np.full_like(a, rounds))]
+    assert_mended(in_each_lane("i64", body, expected, inputs), CDNA)
