@@ -9,6 +9,8 @@
 //
 // And where it copies an upper half to a scalar register, and then keeps it in a vector register
 // after all, it takes the lower half. The upper one gets a register of its own first.
+//
+// A vector of four that it makes from one half gets a register of one word, and needs two.
 #include "llvm_host/mends/mends.h"
 #include "llvm_host/mends/names.h"
 
@@ -36,10 +38,10 @@ bool has_width(const llvm::MachineOperand& operand, unsigned bits) {
                                   : target.getRegSizeInBits(operand.getReg(), registers) == bits;
 }
 
-llvm::Register new_register(llvm::MachineRegisterInfo& registers, llvm::StringRef kind) {
-  const llvm::TargetRegisterInfo& target = *registers.getTargetRegisterInfo();
-  return registers.createVirtualRegister(*llvm::find_if(
-      target.regclasses(), [&](const auto* it) { return target.getRegClassName(it) == kind; }));
+const llvm::TargetRegisterClass* class_named(const llvm::TargetRegisterInfo& target,
+                                             llvm::StringRef name) {
+  return *llvm::find_if(target.regclasses(),
+                        [&](const auto* it) { return target.getRegClassName(it) == name; });
 }
 
 void set_upper_half_apart(llvm::MachineInstr& copy) {
@@ -52,7 +54,7 @@ void set_upper_half_apart(llvm::MachineInstr& copy) {
       target.isDivergentRegClass(registers.getRegClass(result)) ||
       !target.isDivergentRegClass(registers.getRegClass(half.getReg())))
     return;
-  const llvm::Register own = new_register(registers, "VGPR_16");
+  const llvm::Register own = registers.createVirtualRegister(class_named(target, "VGPR_16"));
   llvm::BuildMI(*copy.getParent(), copy, copy.getDebugLoc(), copy.getDesc(), own).add(half);
   half.setReg(own);
   half.setSubReg(0);
@@ -71,7 +73,7 @@ void take_upper_halves_from_vectors(llvm::MachineInstr& copy) {
     const unsigned offset = target.getSubRegIdxOffset(half.getSubReg());
     if (offset % 32 != 16 || is_vector(half.getReg()) || (result.isVirtual() && !is_vector(result)))
       continue;
-    const llvm::Register word = new_register(registers, "VGPR_32");
+    const llvm::Register word = registers.createVirtualRegister(class_named(target, "VGPR_32"));
     const llvm::TargetInstrInfo& instructions = *function.getSubtarget().getInstrInfo();
     static const unsigned move = opcode_named(instructions, "V_MOV_B32_e32");  // no copy to forward
     const bool is_one_word = target.getRegSizeInBits(half.getReg(), registers) == 32;
@@ -80,6 +82,15 @@ void take_upper_halves_from_vectors(llvm::MachineInstr& copy) {
     half.setReg(word);
     half.setSubReg(part_at(target, 16, 16));
   }
+}
+
+void make_room_for_second_word(llvm::MachineInstr& sequence) {
+  llvm::MachineRegisterInfo& registers = sequence.getMF()->getRegInfo();
+  const llvm::TargetRegisterInfo& target = *registers.getTargetRegisterInfo();
+  const auto last =
+      static_cast<unsigned>(sequence.getOperand(sequence.getNumOperands() - 1).getImm());
+  if (has_width(sequence.getOperand(0), 32) && target.getSubRegIdxOffset(last) == 32)
+    registers.setRegClass(sequence.getOperand(0).getReg(), class_named(target, "VReg_64"));
 }
 
 void fill_halves_from_halves(llvm::MachineInstr& sequence) {
@@ -104,7 +115,10 @@ void keep_whole_words(llvm::MachineFunction& function) {
     for (llvm::MachineInstr& copy : block) {
       if (copy.isCopy() || copy.isRegSequence()) take_upper_halves_from_vectors(copy);
       if (copy.isCopy()) set_upper_half_apart(copy);
-      if (copy.isRegSequence()) fill_halves_from_halves(copy);
+      if (copy.isRegSequence()) {
+        fill_halves_from_halves(copy);
+        make_room_for_second_word(copy);
+      }
       if (!copy.isCopy() || !has_width(copy.getOperand(1), 16) ||
           !has_width(copy.getOperand(0), 32))
         continue;

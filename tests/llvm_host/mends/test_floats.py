@@ -193,3 +193,12 @@ def test_a_zero_half_takes_the_sign_of_a_uniform_float():
     expected[:, 0] = np.repeat(np.where(a[::64, 0] < 0, -0.0, 0.0), 64)
     case = in_each_lane("<4 x half>", body, expected, [("<4 x half>", a)])
     assert_mended(case, ["gfx1100", "gfx1201"])
+
+
+def test_one_half_is_spread_by_way_of_a_vector_of_four():
+    a = floats("f2", 4)
+    body = """%squares = fmul <4 x half> %a, %a   %one = load <1 x half>, ptr addrspace(1) %a.at, align 8
+              %four = shufflevector <1 x half> %one, <1 x half> poison, <4 x i32> zeroinitializer
+              %r = shufflevector <4 x half> %squares, <4 x half> %four, <2 x i32> <i32 4, i32 4>"""
+    case = in_each_lane("<2 x half>", body, a[:, [0, 0]], [("<4 x half>", a)])
+    assert_mended(case, ["gfx1100", "gfx1201"])
