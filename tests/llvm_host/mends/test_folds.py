@@ -114,3 +114,12 @@ def test_the_product_of_three_minus_ones_is_negative():
               %r = call i32 @llvm.vector.reduce.mul(<3 x i32> %signs)"""
     expected = np.where(a.view("u4")[:, :3] > 10**9, -1, 0).prod(1).astype("i4")
     assert_mended(in_each_lane("i32", body, expected, [("<4 x i32>", a)]))
+
+
+@pytest.mark.parametrize("conversion", ["sitofp", "uitofp"])
+def test_an_integer_of_few_bits_overflows_a_half(conversion):
+    a = integers("u4")
+    body = f"""%few = and i32 %a, u0x3C000   %half = {conversion} i32 %few to half
+               %r = fpext half %half to float"""
+    expected = np.where(a & 0x30000, np.inf, a & 0xC000).astype("f4")
+    assert_mended(in_each_lane("float", body, expected, [("i32", a)]))
