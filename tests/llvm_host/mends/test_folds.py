@@ -123,3 +123,13 @@ def test_an_integer_of_few_bits_overflows_a_half(conversion):
                %r = fpext half %half to float"""
     expected = np.where(a & 0x30000, np.inf, a & 0xC000).astype("f4")
     assert_mended(in_each_lane("float", body, expected, [("i32", a)]))
+
+
+def test_a_shuffled_vector_is_cast_to_elements_of_an_unrelated_size():
+    a = integers("u8", 4)
+    body = """%three = load <3 x i64>, ptr addrspace(1) %a.at
+              %turned = shufflevector <3 x i64> %three, <3 x i64> poison, <3 x i32> <i32 1, i32 2, i32 0>
+              %cast = bitcast <3 x i64> %turned to <4 x i48>   %r = zext <4 x i48> %cast to <4 x i64>"""
+    expected = np.zeros((LANES, 4, 8), "u1")
+    expected[..., :6] = np.ascontiguousarray(a[:, [1, 2, 0]]).view("u1").reshape(-1, 4, 6)
+    assert_mended(in_each_lane("<4 x i64>", body, expected.view("u8"), [("<4 x i64>", a)]))
