@@ -65,6 +65,14 @@ void fold_odd_constants(llvm::Instruction& instruction) {
       operand = llvm::ConstantFoldConstant(constant, instruction.getDataLayout());
 }
 
+/// The back end cannot assert a range of such a result.
+void forget_range(llvm::CallBase& call) {
+  call.removeRetAttr(llvm::Attribute::Range);
+  call.setMetadata(llvm::LLVMContext::MD_range, nullptr);
+  if (llvm::Function* callee = call.getCalledFunction())
+    callee->removeRetAttr(llvm::Attribute::Range);
+}
+
 bool resizes_one_element(const llvm::Instruction& instruction) {
   const auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(instruction.getType());
   return vector != nullptr && vector->getNumElements() == 1 &&
@@ -88,6 +96,7 @@ bool expand_odd_casts(llvm::Function& function) {
     const auto is_odd = [](const Value* value) { return has_odd_elements(value->getType()); };
     if (!is_odd(&it) && llvm::none_of(it.operand_values(), is_odd)) continue;
     has_any = true;
+    if (auto* call = llvm::dyn_cast<llvm::CallBase>(&it); call && is_odd(call)) forget_range(*call);
     if (!llvm::isa<llvm::BitCastInst>(it)) continue;
     llvm::IRBuilder<> builder(&it);
     llvm::Type* whole = builder.getIntNTy(it.getType()->getPrimitiveSizeInBits());

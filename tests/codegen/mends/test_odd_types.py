@@ -131,3 +131,15 @@ def test_a_function_widens_a_parameter_of_odd_elements():
               %r = shufflevector <3 x i32> %wide, <3 x i32> poison, <2 x i32> <i32 0, i32 2>"""
     expected = (a[:, ::2] << 8) >> 8
     assert_mended(in_each_lane("<2 x i32>", body, expected, [("<4 x i32>", a)], callee))
+
+
+def test_a_result_of_odd_elements_has_a_range():
+    a = integers(np.uint64, 4)
+    callee = """define range(i48 0, 140737488355328) <3 x i48> @halve(<3 x i48> %odd) noinline {
+                  %half = lshr <3 x i48> %odd, splat (i48 1)   ret <3 x i48> %half }"""
+    body = """%three = shufflevector <4 x i64> %a, <4 x i64> poison, <3 x i32> <i32 0, i32 1, i32 2>
+              %odd = trunc <3 x i64> %three to <3 x i48>   %half = call <3 x i48> @halve(<3 x i48> %odd)
+              %wide = zext <3 x i48> %half to <3 x i64>
+              %r = shufflevector <3 x i64> %wide, <3 x i64> poison, <2 x i32> <i32 0, i32 2>"""
+    expected = (a[:, ::2] << 16) >> 17
+    assert_mended(in_each_lane("<2 x i64>", body, expected, [("<4 x i64>", a)], callee))
