@@ -59,6 +59,7 @@ constexpr std::array node_mends{
     mask_selected_element,
     split_ordered_vote,
     mask_wide_product,
+    carry_in_lanes,
     hide_subtraction_from_zero,
 };
 // clang-format on

@@ -54,6 +54,7 @@ void keep_negative_zero(llvm::SDNode& node, llvm::SelectionDAG& dag);
 void mask_selected_element(llvm::SDNode& node, llvm::SelectionDAG& dag);
 void split_ordered_vote(llvm::SDNode& node, llvm::SelectionDAG& dag);
 void mask_wide_product(llvm::SDNode& node, llvm::SelectionDAG& dag);
+void carry_in_lanes(llvm::SDNode& node, llvm::SelectionDAG& dag);
 void hide_subtraction_from_zero(llvm::SDNode& node, llvm::SelectionDAG& dag);
 
 }  // namespace wavejit::mends

@@ -82,3 +82,16 @@ def test_an_element_that_is_rotated_by_zero_stays(funnel, turned):
                                                   <2 x i32> <i32 0, i32 1>)"""
     expected = np.stack([a, np.full_like(a, turned)], 1)
     assert_right_on_the_cpu(in_each_lane("<2 x i32>", body, expected, [("i32", a)]))
+
+
+def test_an_element_that_is_picked_thrice_is_loaded_in_finite_time():
+    a, b = integers(np.uint64, 4) >> 30, integers(np.uint64, 4, seed=1) >> 33
+    body = """%picks = shufflevector <4 x i64> %a, <4 x i64> poison,
+                                     <4 x i32> <i32 3, i32 3, i32 3, i32 0>
+              %both = call {<4 x i64>, <4 x i1>} @llvm.umul.with.overflow(<4 x i64> %picks,
+                                                                          <4 x i64> %b)
+              %over = extractvalue {<4 x i64>, <4 x i1>} %both, 1
+              %r = select <4 x i1> %over, <4 x i64> %b, <4 x i64> zeroinitializer"""
+    overflows = a[:, [3, 3, 3, 0]].astype(object) * b.astype(object) >= 2**64
+    inputs = [("<4 x i64>", a), ("<4 x i64>", b)]
+    assert_right_on_the_cpu(in_each_lane("<4 x i64>", body, np.where(overflows, b, 0), inputs))

@@ -191,3 +191,29 @@ def test_a_pair_is_selected_with_its_top_bits_changed(operation, mask, apply):
                %r = select <2 x i1> %less, <2 x i32> %b, <2 x i32> %changed"""
     expected = np.where(b < 0x70000000, b, apply(a, np.uint32(mask)))
     assert_mended(in_each_lane("<2 x i32>", body, expected, [("<2 x i32>", a), ("<2 x i32>", b)]))
+
+
+@pytest.mark.parametrize("bits", [8, 24])
+def test_the_range_of_a_narrow_result_says_nothing_of_the_rest_of_its_register(bits):
+    kind, a = f"i{bits}", (A << bits) | (B & 3)
+    callee = f"""define range({kind} 0, 4) {kind} @cut(i32 %x) noinline {{
+                   %low = trunc i32 %x to {kind}   ret {kind} %low }}"""
+    body = f"%low = call {kind} @cut(i32 %a)   %r = zext {kind} %low to i32"
+    assert_mended(in_each_lane("i32", body, B & 3, [("i32", a)], callee))
+
+
+@pytest.mark.parametrize("operation", ["add", "sub"])
+@pytest.mark.parametrize("bits", [128, 256])
+def test_a_uniform_lower_half_carries_into_a_varying_upper_half(operation, bits):
+    kind, words = f"i{bits}", bits // 64
+    a = integers(np.uint64, words)
+    body = f"""%at = getelementptr {kind}, ptr addrspace(1) %a.all, i32 %first
+               %u = load {kind}, ptr addrspace(1) %at   %upper = shl {kind} %a, {bits - 64}
+               %left = or {kind} %upper, {2**63}   %r = {operation} {kind} %left, %u"""
+    numbers = [int.from_bytes(row.tobytes(), "little") for row in a]
+    sign = 1 if operation == "add" else -1
+    sums = [(it << bits - 64) + 2**63 + sign * numbers[i & -64] for i, it in enumerate(numbers)]
+    expected = np.frombuffer(
+        b"".join((it % 2**bits).to_bytes(bits // 8, "little") for it in sums), "u8"
+    )
+    assert_mended(in_each_lane(kind, body, expected, [(kind, a)]))
