@@ -217,3 +217,10 @@ def test_a_uniform_lower_half_carries_into_a_varying_upper_half(operation, bits)
         b"".join((it % 2**bits).to_bytes(bits // 8, "little") for it in sums), "u8"
     )
     assert_mended(in_each_lane(kind, body, expected, [(kind, a)]))
+
+
+@pytest.mark.parametrize(("shift", "width"), [(0, 31), (20, 12)])
+def test_an_unsigned_field_of_a_negative_number_has_no_sign(shift, width):
+    body = f"""%x = ashr i32 %a, {shift}
+               %r = call i32 @llvm.amdgcn.ubfe.i32(i32 %x, i32 0, i32 {width})"""
+    assert_mended(in_each_lane("i32", body, (A >> shift) % 2**width, [("i32", A)]))
