@@ -1,5 +1,7 @@
 #include "codegen/mends/mends.h"
 
+#include <llvm/IR/Module.h>
+
 #include <array>
 
 namespace wavejit::mends {
@@ -13,6 +15,7 @@ constexpr auto rewrites = std::to_array<void (*)(const Unit&)>({
     give_powers_their_signs,
     supply_missing_lowerings,
     scalarise_odd_elements,
+    [](const Unit& unit) { llvm::for_each(unit.module, round_integers_once); },
     narrow_exec_reads,
     loosen_tail_calls,
     pass_scalars_plainly,

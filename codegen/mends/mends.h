@@ -39,4 +39,7 @@ bool expand_odd_casts(llvm::Function& function);
 /// Whoever lowers buffer fat pointers needs this one.
 void prepare_fat_pointers(llvm::Module& module);
 
+/// The CPU device needs this too.
+void round_integers_once(llvm::Function& function);
+
 }  // namespace wavejit::mends

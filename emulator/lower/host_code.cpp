@@ -1,4 +1,5 @@
 // Optimises a part of a translated module, and makes an object file of it.
+#include "codegen/mends/mends.h"
 #include "emulator/lower/bounds_tests.h"
 #include "emulator/lower/host_machine.h"
 #include "emulator/lower/passes.h"
@@ -126,6 +127,7 @@ HostObject compile(const ModulePlan& plan, llvm::StringRef entry, Effort effort)
   guard_checks(module);
   run_passes(module, machine.get(), vectorise ? "default<O3>" : "elim-avail-extern");
   split_odd_vectors(module);
+  llvm::for_each(module, mends::round_integers_once);
   stop_at_unreachable(module);
   if (effort == Effort::checked && module.getInstructionCount() < few_instructions)
     machine->setOptLevel(llvm::CodeGenOptLevel::None);

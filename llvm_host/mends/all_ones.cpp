@@ -47,6 +47,11 @@ private:
       }
       return {};
     }
+    // The result, then each source after its modifiers.
+    if (name_of(source) == "V_CNDMASK_B32_e64" && input(1) == 0U && input(3) == 0U) {
+      const Word otherwise = input(2);
+      return otherwise && otherwise == input(4) ? otherwise : Word();
+    }
     const auto [operation, width] = name_of(source).drop_front(2).split('_');
     if (!llvm::is_contained({"B32", "B32_e32", "B32_e64"}, width) ||
         !llvm::is_contained({"NOT", "AND", "OR", "XOR", "XNOR"}, operation))

@@ -46,6 +46,7 @@ constexpr auto pass_mends = std::to_array<PassMend>({
     {"short_shifts", before, "si-peephole-sdwa", "+sdwa", nullptr, hide_short_shifts},
     {"stack_addresses", before, "detect-dead-lanes", "", nullptr, move_stack_addresses_first},
     {"double_literals", before, "detect-dead-lanes", "+gfx90a-insts", nullptr, move_double_literals_out},
+    {"scalar_halves", before, "machine-cp", "+gfx11-insts", nullptr, pin_halves_of_scalars},
     {"lds_transfers", before, "si-memory-legalizer", "-gfx11-insts", nullptr, wait_before_lds_transfers},
     {"fence_waits", before, "si-insert-waitcnts", "", nullptr, note_fence_waits},
     {"fence_waits", after, "si-insert-waitcnts", "", nullptr, restore_fence_waits},

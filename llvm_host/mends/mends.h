@@ -32,6 +32,7 @@ void apply_atomic_scopes(llvm::Function& function);
 void pin_arm_values(llvm::Function& function);
 void unpin_arm_values(llvm::Function& function);
 void keep_zero_products(llvm::MachineFunction& function);
+void pin_halves_of_scalars(llvm::MachineFunction& function);
 void keep_whole_words(llvm::MachineFunction& function);
 void save_conditions_around_reductions(llvm::MachineFunction& function);
 void move_double_literals_out(llvm::MachineFunction& function);

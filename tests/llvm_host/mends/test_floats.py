@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from judge import GPUS, assert_mended, assert_right, floats, in_each_lane
+from judge import GPUS, LANES, assert_mended, assert_right, floats, in_each_lane, run
 
 KINDS = {"half": "f2", "float": "f4", "double": "f8"}
 ZEROS = (0.0, -0.0)
@@ -202,3 +202,25 @@ def test_one_half_is_spread_by_way_of_a_vector_of_four():
               %r = shufflevector <4 x half> %squares, <4 x half> %four, <2 x i32> <i32 4, i32 4>"""
     case = in_each_lane("<2 x half>", body, a[:, [0, 0]], [("<4 x half>", a)])
     assert_mended(case, ["gfx1100", "gfx1201"])
+
+
+@pytest.mark.parametrize(
+    ("conversion", "dtype"),
+    [("uitofp", "u4"), ("sitofp", "i4"), ("sitofp", "i8"), ("uitofp", "u8")],
+)
+def test_an_integer_is_rounded_once_on_its_way_to_a_bfloat(conversion, dtype):
+    bits, random = 8 * int(dtype[1]), np.random.default_rng(0)
+    numbers, expected = [], []
+    for _ in range(LANES):
+        kept, shift = int(random.integers(128, 256)), int(random.integers(2, bits - 8))
+        beside, sign = (
+            int(random.integers(-1, 2)),
+            int(random.choice([1, -1 if dtype[0] == "i" else 1])),
+        )
+        numbers.append(sign * ((kept << shift) + (1 << shift - 1) + beside))  # around a tie
+        expected.append(sign * float(kept + (beside > 0 if beside else kept % 2) << shift))
+    expected = (np.array(expected, "f4").view("u4") >> 16).astype("u2")
+    body = f"%r = {conversion} i{bits} %a to bfloat"
+    case = in_each_lane("bfloat", body, expected, [(f"i{bits}", np.array(numbers, dtype))])
+    assert_mended(case)
+    np.testing.assert_array_equal(run(case, case.ir, "cpu"), expected)

@@ -224,3 +224,32 @@ def test_an_unsigned_field_of_a_negative_number_has_no_sign(shift, width):
     body = f"""%x = ashr i32 %a, {shift}
                %r = call i32 @llvm.amdgcn.ubfe.i32(i32 %x, i32 0, i32 {width})"""
     assert_mended(in_each_lane("i32", body, (A >> shift) % 2**width, [("i32", A)]))
+
+
+def test_an_or_with_a_select_between_two_upper_halves_of_ones():
+    a = integers(np.uint64)
+    body = """%zeros = call i64 @llvm.cttz(i64 %a, i1 false)   %flipped = xor i64 %zeros, -1
+              %pair = insertelement <2 x i64> splat (i64 -1), i64 %flipped, i32 0
+              %flags = trunc <2 x i8> %b to <2 x i1>
+              %either = select <2 x i1> %flags, <2 x i64> splat (i64 -1), <2 x i64> %pair
+              %given = insertelement <2 x i64> splat (i64 5), i64 %a, i32 0
+              %r = or <2 x i64> %either, %given"""
+    b = integers(np.uint8, 2)
+    expected = np.full((LANES, 2), 2**64 - 1, np.uint64)
+    zeros = np.log2(a & -a).astype(np.uint64)
+    expected[:, 0] = np.where(b[:, 0] & 1, expected[:, 0], ~zeros | a)
+    case = in_each_lane("<2 x i64>", body, expected, [("i64", a), ("<2 x i8>", b)])
+    assert_mended(case, GPUS[::-1])
+
+
+def test_the_upper_half_of_a_word_of_a_waves_reduction_is_moved():
+    a = integers(np.uint64)
+    body = """%all = call i64 @llvm.amdgcn.wave.reduce.xor(i64 %a, i32 0)
+              %third = lshr i64 %all, 16   %low = and i64 %third, 255
+              %second = ashr i64 %all, 8   %high = and i64 %second, 65280
+              %pair = or i64 %low, %high   %up = shl i64 %all, 8
+              %top = and i64 %up, u0xFF00000000000000   %both = or i64 %pair, %top
+              %odd = trunc i64 %a to i1   %r = select i1 %odd, i64 %a, i64 %both"""
+    whole = np.repeat(np.bitwise_xor.reduce(a.reshape(-1, 32), 1), 32)
+    expected = np.where(a & 1, a, (whole >> 16 & 255) * 257 | whole >> 48 << 56)
+    assert_mended(in_each_lane("i64", body, expected, [("i64", a)]), GPUS[3:])
