@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from judge import LANES, assert_mended, floats, in_each_lane, integers
+from judge import GPUS, LANES, assert_mended, floats, in_each_lane, integers
 
 ITEM = np.arange(LANES)
 # LLVM folds a power into one of these only if the module has it.
@@ -133,3 +133,12 @@ def test_a_shuffled_vector_is_cast_to_elements_of_an_unrelated_size():
     expected = np.zeros((LANES, 4, 8), "u1")
     expected[..., :6] = np.ascontiguousarray(a[:, [1, 2, 0]]).view("u1").reshape(-1, 4, 6)
     assert_mended(in_each_lane("<4 x i64>", body, expected.view("u8"), [("<4 x i64>", a)]))
+
+
+def test_conversions_of_floats_and_of_doubles_are_shuffled_together():
+    a, b = floats("f4", 2) * 200, floats("f8", 2, seed=1) * 200
+    body = """%x = call <2 x i8> @llvm.fptoui.sat(<2 x float> %a)   %y = call <2 x i8> @llvm.fptoui.sat(<2 x double> %b)
+              %r = shufflevector <2 x i8> %x, <2 x i8> %y, <2 x i32> <i32 2, i32 1>"""
+    expected = np.stack([b[:, 0], a[:, 1]], 1).clip(0, 255).astype("u1")
+    case = in_each_lane("<2 x i8>", body, expected, [("<2 x float>", a), ("<2 x double>", b)])
+    assert_mended(case, GPUS[::-1])
