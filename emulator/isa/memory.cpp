@@ -22,6 +22,15 @@ bool may_be_widened(const Access& access, u64 available) {
          access.address % access.size == 0;
 }
 
+/// LLVM does an atomic of 8 or 16 bits on the aligned word, and may load that word first.
+bool may_be_narrow_atomic(const Access& access) {
+  return access.size == 4 && access.address % 4 == 0 && (!access.writes() || access.spared != 0);
+}
+
+bool may_change(const Access& access, unsigned byte) {
+  return access.writes() && (~access.spared >> 8 * byte & 0xff) != 0;
+}
+
 void raise(std::optional<Finding> finding) {
   if (finding) throw std::move(*finding);
 }
@@ -38,6 +47,25 @@ Memory::Memory(std::span<std::byte> lds, const Checks& checks)
     slow_kinds_ |= access::read | access::write;
 }
 
+std::optional<Finding> Memory::judge_global(const Wave& wave, const Access& access) const {
+  const auto judge = [&](const Access& part) {
+    return checks_.checker != nullptr ? checks_.checker->check_global(checked(wave, part))
+                                      : checks_.bounds->check_global(checked(wave, part));
+  };
+  std::optional<Finding> of_word = judge(access);
+  if (!of_word || of_word->kind != FindingKind::out_of_bounds || !may_be_narrow_atomic(access))
+    return of_word;
+  // It is enough that some byte is in bounds, and each that may change is.
+  std::optional<Finding> of_change;
+  bool has_fit_byte = false;
+  for (unsigned byte = 0; byte < 4; ++byte) {
+    std::optional<Finding> found = judge({access.lane, access.address + byte, 1, access.kind});
+    has_fit_byte |= !found;
+    if (!of_change && may_change(access, byte)) of_change = std::move(found);
+  }
+  return has_fit_byte ? of_change : of_word;
+}
+
 Reach Memory::check_global(const Wave& wave, Access access) {
   if (checks_.observed != nullptr) checks_.observed->global.push_back(access);
   if (checks_.bounds == nullptr) return {pointer_to(access.address), access.size};
@@ -48,8 +76,7 @@ Reach Memory::check_global(const Wave& wave, Access access) {
     if (region->writable || !access.writes())
       windows_[access.writes() ? 1 : 0] = {region->start, region->size};
   }
-  raise(checks_.checker != nullptr ? checks_.checker->check_global(checked(wave, access))
-                                   : checks_.bounds->check_global(checked(wave, access)));
+  raise(judge_global(wave, access));
   if (checks_.written != nullptr && access.writes()) {
     for (u64 address = access.address & ~u64{3}; address < access.address + access.size;
          address += 4) {
@@ -90,6 +117,9 @@ Reach Memory::check_lds(const Wave& wave, Access access) {
   const u64 left = lds_.size() - std::min<u64>(access.address, lds_.size());
   if (may_be_widened(access, left)) access.size = left;
   if (checks_.bounds == nullptr && access.size > left) return {};  // as on a GPU
+  const unsigned reached = access.size;  // there is room behind LDS for the rest of its last word
+  if (may_be_narrow_atomic(access) && left != 0)
+    while (access.size > left && !may_change(access, access.size - 1)) --access.size;
   const auto base = reinterpret_cast<std::uintptr_t>(lds_.data());
   if (access.size > left)
     throw out_of_bounds(checked(wave, access, base), {base, lds_.size(), "LDS"});
@@ -105,7 +135,7 @@ Reach Memory::check_lds(const Wave& wave, Access access) {
     access.kind |= access::copy;  // a wide read may take padding along, and so may a narrow atomic
     raise(checks_.checker->check_lds(checked(wave, access, base)));
   }
-  return {lds_.data() + access.address, access.size};
+  return {lds_.data() + access.address, reached};
 }
 
 void Memory::expect_in_lds(const Wave& wave, u64 address, unsigned size, u64 number) {

@@ -14,6 +14,7 @@ struct Access {
   unsigned size;
   u32 kind;
   const std::byte* stored = nullptr;
+  u32 spared = 0;  ///< The bits of its word that an atomic leaves as they are.
 
   [[nodiscard]] bool writes() const { return (kind & access::write) != 0; }
 };
@@ -77,6 +78,7 @@ private:
   };
 
   static std::byte* pointer_to(u64 address) { return std::bit_cast<std::byte*>(address); }
+  [[nodiscard]] std::optional<Finding> judge_global(const Wave& wave, const Access& access) const;
   Reach check_global(const Wave& wave, Access access);
   Reach check_lds(const Wave& wave, Access access);
   std::pair<std::atomic<u64>&, u64> written_bit(u64 address);

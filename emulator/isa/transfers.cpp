@@ -46,6 +46,14 @@ Update integer_update(StringRef name) {
   // clang-format on
 }
 
+decltype(Atomic::spared) spared_by(StringRef name) {
+  return llvm::StringSwitch<decltype(Atomic::spared)>(name)
+      .Cases({"cmpswap", "cmpstore", "cmpst"}, [](u32 a, u32 b) { return ~(a ^ b); })
+      .Cases({"or", "xor"}, [](u32 a, u32) { return ~a; })
+      .Case("and", [](u32 a, u32) { return a; })
+      .Default(nullptr);
+}
+
 /// A NaN loses, and -0 lies below +0.
 template <class T, bool Least>
 u64 extreme(u64 old, u64 operand, u64 /*second*/) {
@@ -127,7 +135,8 @@ std::optional<Atomic> find_atomic(StringRef name) {
     name = name.drop_front();
   }
   Atomic atomic{.bytes = is_wide ? 8U : 4U,
-                .takes_two = name.starts_with("cmp") || name == "mskor"};
+                .takes_two = name.starts_with("cmp") || name == "mskor",
+                .spared = type != 'f' ? spared_by(name) : nullptr};
   if (type == 'f')
     atomic.update = (is_wide ? float_update<double> : float_update<float>)(name);
   else

@@ -24,6 +24,8 @@ struct Atomic {
   u64 (*update)(u64, u64, u64) = nullptr;
   unsigned bytes = 4;
   bool takes_two = false;
+  /// From the two operands to `Access::spared`. Null unless narrow atomics are made of this one.
+  u32 (*spared)(u32, u32) = nullptr;
 };
 
 /// From a name such as `smin_x2` or `pk_add_f16`.
@@ -138,14 +140,16 @@ Action update(Traffic traffic, Atomic atomic, Operand to, Operand operand, Opera
   return [=, shape = Shape{atomic.bytes}](Wave& wave) {
     traffic.issue(wave);
     for_each_lane(wave.exec(), [&](unsigned lane) {
-      const Reach reach = locate(wave, Access{lane, 0, atomic.bytes, kind});
+      const u64 a = read_registers(wave, operand, shape, lane).pair();
+      const u64 b = read_registers(wave, second, shape, lane).pair();
+      const u32 spared = atomic.spared != nullptr ? atomic.spared(a, b) : 0;
+      const Reach reach = locate(wave, Access{lane, 0, atomic.bytes, kind, nullptr, spared});
       u64 old = 0;
       if (reach.size == atomic.bytes) {
         if (reinterpret_cast<std::uintptr_t>(reach.data) % atomic.bytes != 0)
           wave.fail(FindingKind::out_of_bounds, "an atomic access is not aligned to its size",
                     lane);
-        old = apply(atomic, reach.data, read_registers(wave, operand, shape, lane).pair(),
-                    read_registers(wave, second, shape, lane).pair());
+        old = apply(atomic, reach.data, a, b);
       }
       if (!to.is_vector()) return;
       watch(wave, reach, old);
