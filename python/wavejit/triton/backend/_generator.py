@@ -29,7 +29,7 @@ from ..._options import CompileOptions, lay_out
 from .._release import import_triton, is_before
 from ._accumulators import reject_oversized_accumulators
 from ._listing import deferred, is_read_at_once
-from ._lowering import COUNTED_WAIT, UNOPTIMISED, SharedLowerings, lower_again, without_o3
+from ._lowering import COUNTED_WAIT, UNOPTIMISED, SharedLowerings, repeatable, without_o3
 from ._second_o3 import Outcome, choose_ir, scratch_of
 
 EMPTY_KERNEL = "define amdgpu_kernel void @empty() { ret void }"
@@ -103,7 +103,7 @@ class Generator:
 
     def replace_stages(self, stages: dict[str, Any], options: Any, is_watched: bool) -> None:
         """`is_watched`: a hook of the user's may see what a stage makes."""
-        lower, generate, assemble = stages["llir"], stages["amdgcn"], stages["hsaco"]
+        lower, generate, assemble = repeatable(stages["llir"]), stages["amdgcn"], stages["hsaco"]
         our_lower = without_o3(lower) if self._runs_o3 and not _reason_to_decline() else lower
         tritons_ir: dict[str, Callable[[], str]] = {}
         outcomes: dict[str, Outcome] = {}
@@ -116,7 +116,7 @@ class Generator:
             ir = self._lowerings.lower(our_lower, module, ttgir, metadata)
             if not ir.startswith(UNOPTIMISED):
                 return ir
-            tritons_ir[ir] = functools.partial(lower_again, lower, ttgir, module.context, before)
+            tritons_ir[ir] = functools.cache(functools.partial(lower, module, before))
             if _reason_to_decline(ir):
                 return ir
             ir, outcome = choose_ir(ir, tritons_ir[ir], functools.partial(self._try, options))

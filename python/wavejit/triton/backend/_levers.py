@@ -28,7 +28,7 @@ _fingerprint = Fingerprint()
 _PATCHES = [
     *_fingerprint.patches,
     _verifier.PATCH,
-    _lowering.PATCH,
+    *_lowering.PATCHES,
     Patch("triton.compiler.compiler:CompiledKernel.__init__", _load_kernel),
 ]
 
@@ -38,5 +38,5 @@ def use(user: str, generator: Generator | None) -> None:
     if generator is not None:
         _users[user] = generator
         _fingerprint.cache = generator.cache_folder()
-    for patch in _PATCHES:
+    for patch in _PATCHES if _users else reversed(_PATCHES):  # two may share a function
         patch.turn(bool(_users))

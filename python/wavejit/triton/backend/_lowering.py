@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import tempfile
 import threading
 from collections.abc import Callable
 from contextvars import ContextVar
@@ -26,6 +25,7 @@ _EARLIER_OPTIONS = {"num_stages", "kpack", "matrix_instr_nonkdim"}
 _WAVES = re.compile(r'"amdgpu-waves-per-eu"="\d+, ?\d+"')
 _MOST_KEPT = 16
 _skipped: ContextVar[list[bool] | None] = ContextVar("skipped_o3", default=None)
+_is_lowered = ContextVar("is_lowered", default=False)
 
 
 def _optimize_module(optimise: Any, module: Any, *arguments: Any, **keywords: Any) -> None:
@@ -53,14 +53,27 @@ def without_o3(lower: Stage) -> Stage:
     return make_llir
 
 
-def lower_again(lower: Stage, ttgir: str, context: Any, metadata: dict[str, Any]) -> Any:
-    """The stage uses its module up, so it starts from the text."""
-    from triton.compiler.compiler import parse
+def _run_passes(run: Any, *arguments: Any, **keywords: Any) -> Any:
+    return None if _is_lowered.get() else run(*arguments, **keywords)
 
-    with tempfile.NamedTemporaryFile("w", encoding="utf-8", suffix=".ttgir") as file:
-        file.write(ttgir)
-        file.flush()
-        return lower(parse(file.name, "ttgir", context), metadata)
+
+def repeatable(lower: Stage) -> Stage:
+    """The stage's MLIR passes change the module in place, so a second call leaves them out.
+
+    The module's text cannot serve as a copy: Triton aborts on some layouts that it has printed.
+    """
+    last = None
+
+    def make_llir(module: Any, metadata: dict[str, Any]) -> Any:
+        nonlocal last
+        token = _is_lowered.set(module is last)
+        last = module
+        try:
+            return lower(module, metadata)
+        finally:
+            _is_lowered.reset(token)
+
+    return make_llir
 
 
 @dataclass
@@ -112,4 +125,7 @@ class SharedLowerings:
         return entries.setdefault(key, _Lowered())
 
 
-PATCH = Patch("triton._C.libtriton:llvm.optimize_module", _optimize_module)
+PATCHES = (
+    Patch("triton._C.libtriton:llvm.optimize_module", _optimize_module),
+    Patch("triton._C.libtriton:ir.pass_manager.run", _run_passes),
+)

@@ -208,15 +208,32 @@ def test_spill_policy_applies_to_triton_kernels():
 
 
 def test_a_kernel_that_wavejit_cannot_serve_goes_to_triton_with_one_warning(monkeypatch):
-    stock = compile_softmax(span=512).asm["hsaco"]
+    variants = [{"span": 512, "waves_per_eu": it} for it in (1, 2)]  # which share their lowering
+    stock = [compile_softmax(**it).asm["hsaco"] for it in variants]
     compiler = wavejit.Compiler()
     wavejit.triton.enable(compiler)
     compile_ir = compiler.compile
     monkeypatch.setattr(compiler, "compile", lambda ir, **rest: compile_ir(ir + "novel", **rest))
     with pytest.warns(RuntimeWarning, match="'softmax' to Triton.*expected top-level") as caught:
-        assert compile_softmax(span=512).asm["hsaco"] == stock
+        assert [compile_softmax(**it).asm["hsaco"] for it in variants] == stock
         compile_softmax(span=1024)
     assert [it.category for it in caught].count(RuntimeWarning) == 1
+
+
+@triton.jit
+def batched_matmul(c, a, b):
+    i = tl.arange(0, 16 * 32 * 32)
+    product = tl.dot(tl.load(a + i).reshape(16, 32, 32), tl.load(b + i).reshape(16, 32, 32))
+    tl.store(c + i, product.reshape(16 * 32 * 32))
+
+
+def test_a_kernel_that_spills_needs_no_layout_parsed():
+    wavejit.triton.enable(spills="allow", kernel_options={"*": {"max_vgprs": 96}})
+    a, b = np.random.default_rng(0).integers(-4, 5, (2, 16, 32, 32)).astype(np.float16)
+    c = np.zeros(a.shape, np.float32)
+    kernel = wavejit.triton.run(batched_matmul, 1, c, a, b, arch="gfx1100", device="gcn")
+    assert kernel.info.scratch_bytes > 0
+    np.testing.assert_array_equal(c, a @ b)
 
 
 @pytest.mark.filterwarnings("ignore:wavejit leaves")
