@@ -116,6 +116,10 @@ struct Division {
       return applies ? std::ldexp(own, exponent) : own;
     };
     const auto is_denormal = [](long double value) { return std::fabs(value) < Limits<T>::min(); };
+    const auto is_moderate = [](T value) {
+      return std::abs(biased_exponent(value) - Limits<T>::max_exponent) < step / 2;
+    };
+    if (is_moderate(numerator) && is_moderate(divisor)) return {own, false};  // spares the rest
     if (numerator == 0 || divisor == 0) return {Limits<T>::quiet_NaN(), false};
     if (biased_exponent(numerator) - biased_exponent(divisor) >= (sizeof(T) == 8 ? 768 : 96))
       return {by(step, own == divisor), true};

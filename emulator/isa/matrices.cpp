@@ -73,22 +73,13 @@ public:
     for (unsigned lane = 0; lane < wave.lanes; ++lane) lanes[lane] = &operands[lane];
     gather(wave, 0, site_.a, operands, &MatrixOperands::a);
     gather(wave, 1, site_.b, operands, &MatrixOperands::b);
-    for (unsigned lane = 0; lane < wave.lanes; ++lane) {
-      for (unsigned i = 0; i < elements_; ++i) {
-        const u32 word = accumulator(wave, lane, i);
-        std::memcpy(&operands[lane].c[4 * i], &word, 4);
-      }
+    for (unsigned i = 0; i < elements_; ++i) load_accumulator(wave, i, operands);
+    for (unsigned lane = 0; site_.scaled && lane < wave.lanes; ++lane) {
       operands[lane].a_scale = wave.read_word(scales_[0], lane) >> scale_shifts_[0];
       operands[lane].b_scale = wave.read_word(scales_[1], lane) >> scale_shifts_[1];
     }
     multiply_matrices(site_, {lanes.data(), wave.lanes});
-    for (unsigned i = 0; i < elements_; ++i) {
-      for (unsigned lane = 0; lane < wave.lanes; ++lane) {
-        u32 word = 0;
-        std::memcpy(&word, &operands[lane].c[4 * i], 4);
-        store(wave, lane, i, word);
-      }
-    }
+    for (unsigned i = 0; i < elements_; ++i) store_result(wave, i, operands);
   }
 
 private:
@@ -174,15 +165,34 @@ private:
     return (source.abs ? bits & INT32_MAX : bits) ^ (source.neg ? 0x80000000 : 0);
   }
 
-  void store(Wave& wave, unsigned lane, unsigned element, u32 bits) const {
-    u32& word = wave.vector(result_.first + element / per_register_)[lane];
-    if (!narrow_result_) {
-      word = bits;
-      return;
+  void load_accumulator(const Wave& wave, unsigned element,
+                        std::array<MatrixOperands, row>& operands) const {
+    const Operand& source = sources_[2];
+    const unsigned count = wave.lanes;
+    std::array<u32, row> words;
+    if (source.is_vector() && !narrow_result_ && !source.abs && !source.neg)
+      std::copy_n(wave.vector(source.first + element), count, words.begin());
+    else
+      for (unsigned lane = 0; lane < count; ++lane) words[lane] = accumulator(wave, lane, element);
+    for (unsigned lane = 0; lane < count; ++lane)
+      std::memcpy(&operands[lane].c[4 * element], &words[lane], 4);
+  }
+
+  void store_result(Wave& wave, unsigned element,
+                    const std::array<MatrixOperands, row>& operands) const {
+    u32* const words = wave.vector(result_.first + element / per_register_);
+    const std::optional<Format> narrow = narrow_result_;
+    const unsigned shift = shift_of(element);
+    for (unsigned lane = 0, count = wave.lanes; lane < count; ++lane) {
+      u32 bits = 0;
+      std::memcpy(&bits, &operands[lane].c[4 * element], 4);
+      if (narrow) {
+        const u32 half =
+            (narrow == Format::f16 ? narrow_to_half : narrow_to_bfloat)(std::bit_cast<float>(bits));
+        bits = (words[lane] & ~(0xffffU << shift)) | half << shift;
+      }
+      words[lane] = bits;
     }
-    const u32 half = (narrow_result_ == Format::f16 ? narrow_to_half
-                                                    : narrow_to_bfloat)(std::bit_cast<float>(bits));
-    word = (word & ~(0xffffU << shift_of(element))) | half << shift_of(element);
   }
 
   Statement* statement_;  // while it is made
