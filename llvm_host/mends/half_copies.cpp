@@ -3,7 +3,7 @@
 //
 // LLVM also copies the upper half of a scalar register, which has no such name, and then crashes.
 // The whole word goes to a vector register first. Folding would undo that, so this runs after it
-// too.
+// too. Between two scalar registers, the half moves down instead.
 //
 // It also names a whole vector register as the source of a half, and then drops the value.
 //
@@ -44,6 +44,14 @@ const llvm::TargetRegisterClass* class_named(const llvm::TargetRegisterInfo& tar
                         [&](const auto* it) { return target.getRegClassName(it) == name; });
 }
 
+/// The index of the word that holds an upper half, or 0 if that is the whole register.
+unsigned word_around(const llvm::MachineOperand& half) {
+  const llvm::MachineRegisterInfo& registers = half.getParent()->getMF()->getRegInfo();
+  const llvm::TargetRegisterInfo& target = *registers.getTargetRegisterInfo();
+  if (target.getRegSizeInBits(half.getReg(), registers) == 32) return 0;
+  return part_at(target, 32, target.getSubRegIdxOffset(half.getSubReg()) - 16);
+}
+
 void set_upper_half_apart(llvm::MachineInstr& copy) {
   llvm::MachineRegisterInfo& registers = copy.getMF()->getRegInfo();
   const llvm::TargetRegisterInfo& target = *registers.getTargetRegisterInfo();
@@ -57,6 +65,29 @@ void set_upper_half_apart(llvm::MachineInstr& copy) {
   const llvm::Register own = registers.createVirtualRegister(class_named(target, "VGPR_16"));
   llvm::BuildMI(*copy.getParent(), copy, copy.getDebugLoc(), copy.getDesc(), own).add(half);
   half.setReg(own);
+  half.setSubReg(0);
+}
+
+void move_scalar_half_down(llvm::MachineInstr& copy) {
+  llvm::MachineFunction& function = *copy.getMF();
+  llvm::MachineRegisterInfo& registers = function.getRegInfo();
+  const llvm::TargetRegisterInfo& target = *registers.getTargetRegisterInfo();
+  const auto is_scalar = [&](const llvm::MachineOperand& it) {
+    return it.getReg().isVirtual() &&
+           !target.isDivergentRegClass(registers.getRegClass(it.getReg()));
+  };
+  llvm::MachineOperand& half = copy.getOperand(1);
+  if (half.getSubReg() == 0 || target.getSubRegIdxOffset(half.getSubReg()) % 32 != 16 ||
+      !is_scalar(half) || !is_scalar(copy.getOperand(0)))
+    return;
+  const llvm::TargetInstrInfo& instructions = *function.getSubtarget().getInstrInfo();
+  // Unlike a shift, it leaves the scalar condition alone.
+  static const unsigned pack = opcode_named(instructions, "S_PACK_HH_B32_B16");
+  const llvm::Register word = registers.createVirtualRegister(class_named(target, "SReg_32"));
+  llvm::BuildMI(*copy.getParent(), copy, copy.getDebugLoc(), instructions.get(pack), word)
+      .addReg(half.getReg(), {}, word_around(half))
+      .addImm(0);
+  half.setReg(word);
   half.setSubReg(0);
 }
 
@@ -76,9 +107,8 @@ void take_upper_halves_from_vectors(llvm::MachineInstr& copy) {
     const llvm::Register word = registers.createVirtualRegister(class_named(target, "VGPR_32"));
     const llvm::TargetInstrInfo& instructions = *function.getSubtarget().getInstrInfo();
     static const unsigned move = opcode_named(instructions, "V_MOV_B32_e32");  // no copy to forward
-    const bool is_one_word = target.getRegSizeInBits(half.getReg(), registers) == 32;
     llvm::BuildMI(*copy.getParent(), copy, copy.getDebugLoc(), instructions.get(move), word)
-        .addReg(half.getReg(), {}, is_one_word ? 0 : part_at(target, 32, offset - 16));
+        .addReg(half.getReg(), {}, word_around(half));
     half.setReg(word);
     half.setSubReg(part_at(target, 16, 16));
   }
@@ -114,7 +144,10 @@ void keep_whole_words(llvm::MachineFunction& function) {
   for (llvm::MachineBasicBlock& block : function)
     for (llvm::MachineInstr& copy : block) {
       if (copy.isCopy() || copy.isRegSequence()) take_upper_halves_from_vectors(copy);
-      if (copy.isCopy()) set_upper_half_apart(copy);
+      if (copy.isCopy()) {
+        set_upper_half_apart(copy);
+        move_scalar_half_down(copy);
+      }
       if (copy.isRegSequence()) {
         fill_halves_from_halves(copy);
         make_room_for_second_word(copy);

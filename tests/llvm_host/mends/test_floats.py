@@ -195,6 +195,21 @@ def test_a_zero_half_takes_the_sign_of_a_uniform_float():
     assert_mended(case, ["gfx1100", "gfx1201"])
 
 
+@pytest.mark.parametrize(("wide", "dtype"), [("double", "f8"), ("float", "f4")])
+def test_a_zero_half_takes_the_sign_of_a_number_in_a_scalar_register(wide, dtype):
+    a, b = floats(dtype), floats("f2", seed=1)
+    a[::64] = np.resize([-1.5, 2.5], len(a[::64]))
+    body = f"""%at = getelementptr {wide}, ptr addrspace(1) %a.all, i32 %first
+               %u = load {wide}, ptr addrspace(1) %at   %sign = fptrunc {wide} %u to half
+               %zero = call half @llvm.copysign(half 0.0, half %sign)
+               %size = call half @llvm.fabs(half %b)   %below = fneg half %size
+               %r = call half @llvm.maximum(half %zero, half %below)"""
+    zeros = np.repeat(np.copysign(0, a[::64]), 64)
+    expected = np.where(np.isnan(b), np.nan, zeros).astype("f2")
+    case = in_each_lane("half", body, expected, [(wide, a), ("half", b)])
+    assert_mended(case, ["gfx1100", "gfx1201"])
+
+
 def test_one_half_is_spread_by_way_of_a_vector_of_four():
     a = floats("f2", 4)
     body = """%squares = fmul <4 x half> %a, %a   %one = load <1 x half>, ptr addrspace(1) %a.at, align 8
