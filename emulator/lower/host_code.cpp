@@ -128,6 +128,7 @@ HostObject compile(const ModulePlan& plan, llvm::StringRef entry, Effort effort)
   run_passes(module, machine.get(), vectorise ? "default<O3>" : "elim-avail-extern");
   split_odd_vectors(module);
   llvm::for_each(module, mends::round_integers_once);
+  llvm::for_each(module, widen_shuffled_flags);
   stop_at_unreachable(module);
   if (effort == Effort::checked && module.getInstructionCount() < few_instructions)
     machine->setOptLevel(llvm::CodeGenOptLevel::None);

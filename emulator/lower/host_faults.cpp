@@ -4,6 +4,7 @@
 
 #include <llvm/CodeGen/TargetLowering.h>
 #include <llvm/CodeGen/TargetSubtargetInfo.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/Target/TargetMachine.h>
 
 namespace wavejit::emulator {
@@ -53,6 +54,21 @@ void avoid_host_folds(const llvm::Module& module, const llvm::TargetMachine& mac
     if (!function.isDeclaration())
       HostLowering::expand(*machine.getSubtargetImpl(function)->getTargetLowering(),
                            llvm::ISD::FGETSIGN, llvm::MVT::i32);
+}
+
+/// With AVX-512, it can take a flag from before the shuffle. So the flags move as bytes.
+void widen_shuffled_flags(llvm::Function& function) {
+  for (llvm::Instruction& it : llvm::make_early_inc_range(llvm::instructions(function))) {
+    auto* shuffle = llvm::dyn_cast<llvm::ShuffleVectorInst>(&it);
+    if (shuffle == nullptr || !shuffle->getType()->isIntOrIntVectorTy(1)) continue;
+    Builder builder(shuffle);
+    llvm::Type* bytes = shuffle->getOperand(0)->getType()->getWithNewBitWidth(8);
+    Value* first = builder.CreateSExt(shuffle->getOperand(0), bytes);
+    Value* second = builder.CreateSExt(shuffle->getOperand(1), bytes);
+    shuffle->replaceAllUsesWith(
+        builder.CreateIsNeg(builder.CreateShuffleVector(first, second, shuffle->getShuffleMask())));
+    shuffle->eraseFromParent();
+  }
 }
 
 Value* avoid_host_faults(Builder& builder, llvm::CallInst& call) {

@@ -15,4 +15,7 @@ std::unique_ptr<llvm::TargetMachine> make_host_machine();
 /// Turns off those of the host's folds that are wrong, for this module's functions.
 void avoid_host_folds(const llvm::Module& module, const llvm::TargetMachine& machine);
 
+/// To run after the last optimisation, which would undo it.
+void widen_shuffled_flags(llvm::Function& function);
+
 }  // namespace wavejit::emulator

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from judge import bits, floats, in_each_lane, integers, run
+from lane_ir import lane_kernel, run_lanes
 
 import wavejit
 
@@ -95,3 +96,21 @@ def test_an_element_that_is_picked_thrice_is_loaded_in_finite_time():
     overflows = a[:, [3, 3, 3, 0]].astype(object) * b.astype(object) >= 2**64
     inputs = [("<4 x i64>", a), ("<4 x i64>", b)]
     assert_right_on_the_cpu(in_each_lane("<4 x i64>", body, np.where(overflows, b, 0), inputs))
+
+
+@pytest.mark.parametrize("check", [None, True])
+def test_one_flag_selects_all_four_bfloats(check):
+    a, b, c = integers(np.uint8), integers(np.uint16, 4, seed=1) >> 2, integers(np.uint32, seed=2)
+    body = """%flags = load <8 x i1>, ptr addrspace(1) %a.at
+              %one = load bfloat, ptr addrspace(1) %b.at
+              %number = load i32, ptr addrspace(1) %c.at   %place = and i32 %number, 3
+              %set = insertelement <4 x bfloat> %b, bfloat %one, i32 %place
+              %picks = shufflevector <4 x bfloat> %set, <4 x bfloat> poison,
+                                     <4 x i32> <i32 1, i32 3, i32 1, i32 0>
+              %flag = shufflevector <8 x i1> %flags, <8 x i1> poison, <4 x i32> zeroinitializer
+              %r = select <4 x i1> %flag, <4 x bfloat> splat (bfloat 4.0), <4 x bfloat> %picks"""
+    ir = lane_kernel("k", "<4 x bfloat>", ["i8", "<4 x bfloat>", "i32"], body)
+    module = wavejit.Jit(wavejit.Device("cpu", check=check)).load(ir)
+    picks = np.where(np.arange(4) == c[:, None] % 4, b[:, :1], b)[:, [1, 3, 1, 0]]
+    got = run_lanes(module, "k", "<4 x bfloat>", np.uint16, a, b, c)
+    np.testing.assert_array_equal(got, np.where(a[:, None] & 1, 0x4080, picks))
