@@ -130,7 +130,8 @@ HostObject compile(const ModulePlan& plan, llvm::StringRef entry, Effort effort)
   llvm::for_each(module, mends::round_integers_once);
   llvm::for_each(module, widen_shuffled_flags);
   stop_at_unreachable(module);
-  if (effort == Effort::checked && module.getInstructionCount() < few_instructions)
+  if (effort == Effort::checked && module.getInstructionCount() < few_instructions &&
+      suits_quickest_back_end(module))
     machine->setOptLevel(llvm::CodeGenOptLevel::None);
   for (Function& function : module) function.addFnAttr("warn-stack-size", "0");
   avoid_host_folds(module, *machine);

@@ -71,6 +71,20 @@ void widen_shuffled_flags(llvm::Function& function) {
   }
 }
 
+/// With AVX-512, it cannot pass a `<1 x i1>` to a function.
+bool suits_quickest_back_end(const llvm::Module& module) {
+  const auto holds_flags = [](const llvm::Type* type) {
+    return type->isVectorTy() && type->isIntOrIntVectorTy(1);
+  };
+  for (const llvm::Function& function : module)
+    for (const llvm::Instruction& it : llvm::instructions(function))
+      if (const auto* call = llvm::dyn_cast<llvm::CallInst>(&it);
+          call != nullptr && call->getIntrinsicID() == id::not_intrinsic &&
+          llvm::any_of(call->getFunctionType()->subtypes(), holds_flags))
+        return false;
+  return true;
+}
+
 Value* avoid_host_faults(Builder& builder, llvm::CallInst& call) {
   switch (call.getIntrinsicID()) {
   case id::ldexp:

@@ -18,4 +18,6 @@ void avoid_host_folds(const llvm::Module& module, const llvm::TargetMachine& mac
 /// To run after the last optimisation, which would undo it.
 void widen_shuffled_flags(llvm::Function& function);
 
+bool suits_quickest_back_end(const llvm::Module& module);
+
 }  // namespace wavejit::emulator

@@ -114,3 +114,19 @@ def test_one_flag_selects_all_four_bfloats(check):
     picks = np.where(np.arange(4) == c[:, None] % 4, b[:, :1], b)[:, [1, 3, 1, 0]]
     got = run_lanes(module, "k", "<4 x bfloat>", np.uint16, a, b, c)
     np.testing.assert_array_equal(got, np.where(a[:, None] & 1, 0x4080, picks))
+
+
+def test_a_vector_of_one_flag_passes_through_a_checked_call():
+    callees = "".join(
+        f"""define internal i8 @{name}(<1 x i1> %flags) noinline {{
+              %flag = bitcast <1 x i1> %flags to i1   %r = select i1 %flag, {arms}   ret i8 %r
+            }}"""
+        for name, arms in [("keep", "i8 1, i8 0"), ("flip", "i8 0, i8 1")]
+    )
+    body = """%flags = trunc <1 x i8> %a to <1 x i1>   %flips = trunc i8 %b to i1
+              %callee = select i1 %flips, ptr @flip, ptr @keep
+              %r = call i8 %callee(<1 x i1> %flags)"""
+    ir = callees + lane_kernel("k", "i8", ["<1 x i8>", "i8"], body)
+    module = wavejit.Jit(wavejit.Device("cpu", check=True)).load(ir)
+    a, b = integers(np.uint8), integers(np.uint8, seed=1)
+    np.testing.assert_array_equal(run_lanes(module, "k", "i8", np.uint8, a, b), (a ^ b) & 1)
